@@ -1,0 +1,31 @@
+import type { Resources } from './pod.ts';
+import type { Labels } from './selector.ts';
+import { ZONE_LABEL } from './well-known.ts';
+
+export interface Taint {
+  readonly key: string;
+  readonly value: string;
+  readonly effect: string;
+}
+
+export interface Node {
+  readonly name: string;
+  readonly labels: Labels;
+  /** Only those in `NODE_ANNOTATIONS`. */
+  readonly annotations: Labels;
+  /** 0 when absent. */
+  readonly createdMs: number;
+  readonly terminating: boolean;
+  /** The `Ready` condition is present and true. */
+  readonly ready: boolean;
+  readonly cordoned: boolean;
+  readonly taints: readonly Taint[];
+  /** `status.allocatable`, or `status.capacity` when that is empty. */
+  readonly allocatable: Resources;
+}
+
+export const zoneOf = (node: Node): string | undefined => node.labels.get(ZONE_LABEL);
+
+export const isFargate = (node: Node): boolean => node.labels.get('eks.amazonaws.com/compute-type') === 'fargate';
+
+export const formatTaint = ({ key, value, effect }: Taint): string => `${key}${value && `=${value}`}:${effect}`;

@@ -1,0 +1,28 @@
+import type { Pod } from './pod.ts';
+
+/** The only annotations that are read, and so the only ones that a snapshot keeps. */
+export const POD_ANNOTATIONS = {
+  evict: 'descheduler.alpha.kubernetes.io/evict',
+  preferNoEviction: 'descheduler.alpha.kubernetes.io/prefer-no-eviction',
+  requestEvictOnly: 'descheduler.alpha.kubernetes.io/request-evict-only',
+  evictionInProgress: 'descheduler.alpha.kubernetes.io/eviction-in-progress',
+  mirror: 'kubernetes.io/config.mirror',
+  configSource: 'kubernetes.io/config.source',
+  doNotDisrupt: 'karpenter.sh/do-not-disrupt',
+  safeToEvict: 'cluster-autoscaler.kubernetes.io/safe-to-evict',
+  safeLocalVolumes: 'cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes',
+} as const;
+
+export const NODE_ANNOTATIONS = { doNotDisrupt: POD_ANNOTATIONS.doNotDisrupt } as const;
+
+export const HOSTNAME_LABEL = 'kubernetes.io/hostname';
+export const ZONE_LABEL = 'topology.kubernetes.io/zone';
+export const CORDON_TAINT = 'node.kubernetes.io/unschedulable';
+
+/** Our `PreferNoSchedule` taint on a node that is being emptied. Its value is when it expires, in Unix seconds. */
+export const PACKING_TAINT = 'eks-descheduler/packing';
+
+/** A static pod, or the API server's copy of one: only its kubelet can remove it. */
+export function isMirror({ annotations }: Pod): boolean {
+  return annotations.has(POD_ANNOTATIONS.mirror) || (annotations.get(POD_ANNOTATIONS.configSource) ?? 'api') !== 'api';
+}

@@ -1,0 +1,40 @@
+import type { Connection } from '../kube/connection.ts';
+import type { Scoring } from '../placement/scoring.ts';
+import type { Policy, PrometheusProvider } from '../policy/policy.ts';
+
+export interface Log {
+  debug(message: string, fields?: Record<string, unknown>): void;
+  info(message: string, fields?: Record<string, unknown>): void;
+  warn(message: string, fields?: Record<string, unknown>): void;
+}
+
+export interface LiveSource {
+  readonly connection: Connection;
+  /** Requests a second, and how many may go at once. A negative rate is unlimited. */
+  readonly qps?: number | undefined;
+  readonly burst?: number | undefined;
+  /** From DescribeCluster. The policy's own setting wins. */
+  readonly scoring?: Scoring | undefined;
+  /** Headers for a GET of `url`, for the kinds of Prometheus sign-in that need AWS. */
+  readonly prometheusHeaders?: (auth: PrometheusProvider['auth'], url: URL) => Promise<Record<string, string>>;
+}
+
+export type Source = LiveSource | { readonly snapshotFile: string };
+
+export interface PassOptions {
+  readonly source: Source;
+  /** Already narrowed to the chosen profiles, and without safeguards if so asked. */
+  readonly policy: Policy;
+  readonly dryRun: boolean;
+  readonly log: Log;
+  /** Fixes the planner's clock. */
+  readonly nowMs?: number | undefined;
+  /** When the report must be ready, on the wall clock. Evicting stops early enough for that. */
+  readonly deadlineMs?: number | undefined;
+  /** Stops the pass as the deadline would. */
+  readonly signal?: AbortSignal | undefined;
+  readonly evictionsInBackground?: boolean | undefined;
+  readonly examplesPerCode?: number | undefined;
+  /** Called often during long work, with a line such as "read 12,000 pods". */
+  readonly onProgress?: ((line: string) => void) | undefined;
+}

@@ -1,0 +1,59 @@
+/** Why a pass was skipped or is partial. */
+export const REASON_CODES = [
+  'ClusterTooSmall',
+  'ClusterCreating',
+  'ClusterDeleting',
+  'AlreadyRunning',
+  'Paused',
+  'NodesNotReady',
+  'ZoneOutage',
+  'DeadlineReached',
+  'LeaseLost',
+  'ApiUnavailable',
+  'StrategyFailed',
+] as const;
+
+export type ReasonCode = (typeof REASON_CODES)[number];
+
+/** Why a proposed pod stayed, each with what would change that. */
+export const HOLD_REMEDIES = {
+  Terminating: 'Nothing: the pod is already on its way out.',
+  MirrorPod: 'Nothing: only its kubelet can remove a static pod.',
+  BarePod: 'Give the pod a controller, or annotate it with descheduler.alpha.kubernetes.io/evict.',
+  DaemonSetPod: 'List DaemonSetPods under podProtections.defaultDisabled.',
+  LocalStorage: 'Name the volume as disposable, or list PodsWithLocalStorage under podProtections.defaultDisabled.',
+  Priority: 'Raise priorityThreshold, or list SystemCriticalPods under podProtections.defaultDisabled.',
+  PersistentVolume: 'Remove PodsWithPVC from podProtections.extraEnabled, or narrow its storage classes.',
+  ResourceClaims: 'Remove PodsWithResourceClaims from podProtections.extraEnabled.',
+  NoBudget: 'Cover the pod with a disruption budget, or remove PodsWithoutPDB from podProtections.extraEnabled.',
+  PrefersNoEviction: 'Remove the annotation, or set noEvictionPolicy to Preferred.',
+  LabelsNotSelected: "Change the pod's labels or DefaultEvictor's labelSelector.",
+  NamespaceNotSelected: "Change the namespace's labels or DefaultEvictor's namespaceLabelSelector.",
+  TooFewReplicas: 'Scale the workload up, or lower minReplicas.',
+  TooYoung: 'Wait, or lower minPodAge.',
+  OptedOut: 'Remove the annotation, annotate the pod with descheduler.alpha.kubernetes.io/evict, or set safeguards.optOuts to false.',
+  NodeDraining: 'Let the drain finish, name its taint in includedTaints, or set safeguards.draining to false.',
+  Incident: 'Wait for the nodes to recover, or set safeguards.incident to false.',
+  RollingOut: 'Wait for the rollout to end, or set safeguards.settling to false.',
+  PodsStarting: 'Wait for the pods to become ready, or set safeguards.settling to false.',
+  AutoscalersOverlap: 'Keep one autoscaler for the workload, or set safeguards.settling to false.',
+  BackingOff: 'Wait, mend what sends the pod back, or set safeguards.backOff to false.',
+  Pacing: 'Wait for a later pass, add a disruption budget, or raise safeguards.pacing.maxUnavailablePercent.',
+  TotalLimit: 'Wait for a later pass, or raise maxNoOfPodsToEvictTotal.',
+  NodeLimit: 'Wait for a later pass, or raise maxNoOfPodsToEvictPerNode.',
+  NamespaceLimit: 'Wait for a later pass, or raise maxNoOfPodsToEvictPerNamespace.',
+  BudgetSpent: 'Wait until more of its pods are ready, or loosen the disruption budget.',
+  BudgetStale: 'Wait for the controller manager to update the disruption budget.',
+  OverlappingBudgets: 'Narrow the disruption budgets so that only one selects the pod.',
+  NoRoom: 'Add capacity, or set safeguards.room to false if the cluster should scale up instead.',
+  NoFit: 'Add a node that the pod fits, or turn off the setting that asks for one.',
+  PlacementUnknown: 'Set safeguards.room.allowUnknown to true, and turn off nodeFit, to evict such pods unchecked.',
+  NoBenefit: 'Make room where the pod would help, or set safeguards.benefit to false.',
+  NodeCannotEmpty: 'Free the pod that blocks the node, or set safeguards.benefit to false.',
+  EvictionInProgress: 'Nothing: its controller is already moving it.',
+  PodGone: 'Nothing: the pod was deleted or replaced after it was read.',
+  EvictionRefused: 'Read the answer of the API server or its admission webhook in the detail.',
+  OutcomeUnknown: 'Nothing: it counts against every limit, and the next pass sees what happened.',
+} as const;
+
+export type HoldCode = keyof typeof HOLD_REMEDIES;

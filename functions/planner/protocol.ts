@@ -1,0 +1,92 @@
+import type { Cluster } from '../cluster/cluster.ts';
+import type { Pod } from '../cluster/pod.ts';
+import type { Scoring } from '../placement/scoring.ts';
+import type { Finding } from '../workloads/types.ts';
+import type { HoldCode } from './codes.ts';
+import type { Memory } from './memory.ts';
+import type { EvictionEntry, HeldGroup, ProfileSummary, Stop } from './report.ts';
+import type { Limits, Profile } from './settings.ts';
+
+/** What the metrics sources answered, beyond the measurements in the cluster. */
+export interface MetricsResults {
+  /** Why metrics-server could not be read, or is not among the policy's providers. */
+  readonly kubernetesError?: string;
+  /** By query: the value, 0 to 1, for each node name; or why there is none. */
+  readonly prometheus?: ReadonlyMap<string, { readonly byNode: ReadonlyMap<string, number> } | { readonly error: string }>;
+}
+
+export interface PlanInput {
+  readonly cluster: Cluster;
+  readonly profiles: readonly Profile[];
+  readonly limits: Limits;
+  readonly nowMs: number;
+  /** Undefined when neither EKS nor the policy says how the scheduler scores. */
+  readonly scoring?: Scoring | undefined;
+  readonly memory?: Memory;
+  readonly metrics?: MetricsResults;
+  /** The `EvictionsInBackground` feature gate. */
+  readonly evictionsInBackground?: boolean;
+  /** How many held pods are named under each code; 5 by default. */
+  readonly examplesPerCode?: number;
+}
+
+export interface Eviction {
+  readonly pod: Pod;
+  readonly entry: EvictionEntry;
+}
+
+export interface Settlement {
+  readonly eviction: Eviction;
+  /** Absent when the pod was evicted. `OutcomeUnknown` and `EvictionInProgress` keep counting against limits. */
+  readonly refusal?: { readonly code: HoldCode; readonly detail: string };
+}
+
+/**
+ * What the planner asks of its driver.
+ * - `evict`: start this one. The driver may answer before it is settled; the planner then counts it as made.
+ * - `settle`: answer only once nothing is in flight. Always the last step, even after a stop.
+ * - `pause`: a chance to look at the clock during long work.
+ */
+export type Step = { readonly kind: 'evict'; readonly eviction: Eviction } | { readonly kind: 'settle' | 'pause' };
+
+export interface Reply {
+  /** Those settled since the last reply. */
+  readonly settled: readonly Settlement[];
+  /** Ends the pass as partial. */
+  readonly stop?: Stop | undefined;
+  /** With `stop`, in answer to `evict`: that eviction was never sent. */
+  readonly unsent?: boolean;
+}
+
+/** A node's requests as percentages of its allocatable, by resource. */
+export interface NodeLoad {
+  readonly name: string;
+  readonly zone: string | undefined;
+  readonly before: Readonly<Record<string, number>>;
+  readonly after: Readonly<Record<string, number>>;
+}
+
+/** The percentages that a utilisation strategy worked with, by resource; in deviation mode, around the mean. */
+export interface Thresholds {
+  readonly profile: string;
+  readonly strategy: string;
+  readonly low: Readonly<Record<string, number>>;
+  readonly high: Readonly<Record<string, number>>;
+}
+
+export interface Plan {
+  /** Set when the pass stopped midway, or a strategy failed. */
+  readonly stop: Stop | undefined;
+  readonly profiles: readonly ProfileSummary[];
+  readonly evictions: readonly EvictionEntry[];
+  readonly held: readonly HeldGroup[];
+  readonly findings: readonly Finding[];
+  readonly warnings: readonly string[];
+  readonly memory: Memory;
+  /** The nodes being emptied by a strategy that asks for the packing taint, and until when they should carry it. */
+  readonly taints: readonly { readonly node: string; readonly untilMs: number }[];
+  readonly thresholds: readonly Thresholds[];
+  /** Whether any pod was proposed that cannot be judged from its own node's pods alone. */
+  readonly neededWholeCluster: boolean;
+  nodeLoads(): NodeLoad[];
+}

@@ -1,0 +1,79 @@
+import type { Finding } from '../workloads/types.ts';
+import type { HoldCode, ReasonCode } from './codes.ts';
+
+export interface EvictionEntry {
+  readonly namespace: string;
+  readonly name: string;
+  readonly node: string;
+  /** `Kind/name` of the top controller; null for a bare pod. */
+  readonly workload: string | null;
+  readonly profile: string;
+  readonly strategy: string;
+  readonly reason: string;
+  /** Where the replacement is expected; null when there will be none or its place cannot be told. */
+  readonly destination: string | null;
+  /** Present when the workload has no other replica to serve meanwhile. */
+  readonly onlyReplica?: true;
+}
+
+export interface HeldExample {
+  readonly namespace: string;
+  readonly name: string;
+  readonly node: string;
+  readonly profile: string;
+  readonly strategy: string;
+  readonly detail: string;
+}
+
+export interface HeldGroup {
+  readonly code: HoldCode;
+  readonly count: number;
+  readonly examples: readonly HeldExample[];
+}
+
+export interface ProfileSummary {
+  readonly name: string;
+  readonly nodes: number;
+  readonly evicted: number;
+}
+
+export interface Report {
+  readonly version: 1;
+  readonly cluster: string;
+  readonly status: 'completed' | 'skipped' | 'partial';
+  readonly reason: ReasonCode | null;
+  /** The reason as a sentence. */
+  readonly message: string | null;
+  readonly dryRun: boolean;
+  readonly profiles: readonly ProfileSummary[];
+  readonly evictions: readonly EvictionEntry[];
+  readonly held: readonly HeldGroup[];
+  readonly findings: readonly Finding[];
+  readonly warnings: readonly string[];
+  readonly timings: { readonly loadMs: number; readonly planMs: number; readonly evictMs: number };
+  /** Present when lists were cut to fit a size limit: how many entries each lost. */
+  readonly omitted?: { readonly evictions: number; readonly findings: number; readonly warnings: number };
+}
+
+/** Why a pass was skipped or stopped. */
+export interface Stop {
+  readonly reason: ReasonCode;
+  readonly message: string;
+}
+
+export function skippedReport(cluster: string, dryRun: boolean, stop: Stop, warnings: readonly string[] = []): Report {
+  return {
+    version: 1,
+    cluster,
+    status: 'skipped',
+    reason: stop.reason,
+    message: stop.message,
+    dryRun,
+    profiles: [],
+    evictions: [],
+    held: [],
+    findings: [],
+    warnings,
+    timings: { loadMs: 0, planMs: 0, evictMs: 0 },
+  };
+}

@@ -1,0 +1,27 @@
+import type { Named } from '../cluster/cluster.ts';
+import type { Scoring } from '../placement/scoring.ts';
+import type { Limits, Profile } from '../planner/settings.ts';
+
+export interface PrometheusProvider {
+  readonly url: string;
+  readonly auth:
+    | { readonly kind: 'none' }
+    | { readonly kind: 'kubernetesSecret'; readonly secret: Named }
+    | { readonly kind: 'secretsManager'; readonly secretId: string }
+    | { readonly kind: 'sigv4'; readonly region: string | undefined };
+}
+
+export interface Policy {
+  readonly profiles: readonly Profile[];
+  readonly limits: Limits;
+  readonly gracePeriodSeconds: number | undefined;
+  readonly notifyEvictionFailures: boolean;
+  readonly kubernetesMetrics: boolean;
+  readonly prometheus: PrometheusProvider | undefined;
+  /** How the scheduler scores, when the policy says. */
+  readonly scoring: Scoring | undefined;
+  /** Each names its file and line. They go into every report. */
+  readonly warnings: readonly string[];
+  /** Advice that only `validate` prints. */
+  readonly hints: readonly string[];
+}
