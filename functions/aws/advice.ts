@@ -1,0 +1,46 @@
+import type { Connection } from '../kube/connection.ts';
+import type { Description } from './describe.ts';
+
+/** The Kubernetes group that infra/rbac.yml binds. */
+export const RBAC_GROUP = 'eks-descheduler';
+
+export const accessEntryCommand = (name: string, region: string, principalArn: string): string =>
+  `aws eks create-access-entry --region ${region} --cluster-name ${name} --principal-arn ${principalArn} ` +
+  `--kubernetes-groups ${RBAC_GROUP}`;
+
+function adviseOnReach({ resourcesVpcConfig: vpc }: Description): string {
+  const vpcName = vpc?.vpcId ? `VPC ${vpc.vpcId}` : "cluster's VPC";
+  const group = ['security group', vpc?.clusterSecurityGroupId].join(' ').trim();
+  const fromInside =
+    `Run from the ${vpcName} or a network connected to it (deploy with --param subnets=… --param securityGroups=…), ` +
+    `and let the cluster's ${group} accept port 443 from there.`;
+  if (vpc?.endpointPublicAccess === false) return `The cluster's endpoint is private. ${fromInside}`;
+  const allowed = vpc?.publicAccessCidrs ?? [];
+  if (allowed.length > 0 && !allowed.includes('0.0.0.0/0')) {
+    return `The public endpoint accepts only ${allowed.join(', ')}, and a function has no fixed address. ${fromInside}`;
+  }
+  return "The cluster's endpoint is public. A function inside a VPC needs a NAT gateway to reach it.";
+}
+
+function adviseOnSignIn(cluster: Description, name: string, region: string, principalArn: string): string {
+  const create = accessEntryCommand(name, region, principalArn);
+  if (cluster.accessConfig?.authenticationMode === 'CONFIG_MAP') {
+    return (
+      `The cluster takes no access entry yet. Map ${principalArn} to the group ${RBAC_GROUP} in kube-system/aws-auth, ` +
+      `or switch the cluster to API_AND_CONFIG_MAP and run: ${create}`
+    );
+  }
+  return `The identity needs an access entry (delete the old one first if the role was made anew): ${create}`;
+}
+
+/** What to do when this cluster cannot be reached, or answers 401 or 403. */
+export function adviceFor(
+  cluster: Description,
+  { name, region, principalArn = 'YOUR_ROLE_ARN' }: { name: string; region: string; principalArn?: string | undefined },
+): Required<NonNullable<Connection['advice']>> {
+  return {
+    unreachable: adviseOnReach(cluster),
+    unauthorized: adviseOnSignIn(cluster, name, region, principalArn),
+    forbidden: `Check that the access entry has the group ${RBAC_GROUP}, and run: kubectl apply -f infra/rbac.yml`,
+  };
+}

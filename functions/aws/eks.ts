@@ -1,0 +1,120 @@
+import { isIP } from 'node:net';
+import { connect } from 'node:tls';
+import { InputError } from '../cluster/errors.ts';
+import type { LiveSource } from '../pass/options.ts';
+import { DEFAULT_SCORING, type Scoring } from '../placement/scoring.ts';
+import type { Stop } from '../planner/report.ts';
+import { adviceFor } from './advice.ts';
+import { type ClusterRef, isClusterRef, parseArn, parseClusterRef } from './arn.ts';
+import { type Description, describeCluster } from './describe.ts';
+import { AwsError } from './errors.ts';
+import { type Identity, type IdentityOptions, identityOf } from './identity.ts';
+import { prometheusHeaders } from './prometheus-auth.ts';
+import { clusterToken } from './token.ts';
+
+export interface EksOptions extends IdentityOptions {
+  /** A name or an ARN. */
+  readonly cluster: string;
+  /** Who the default credentials are, if known. Only advice uses it. */
+  readonly principalArn?: string | undefined;
+}
+
+export type OpenedCluster = { readonly source: LiveSource } | { readonly name: string; readonly skip: Stop };
+
+const REUSE_MS = 30 * 60_000;
+const HANDSHAKE_TIMEOUT_MS = 2000;
+
+const opened = new Map<string, { source: LiveSource; untilMs: number }>();
+
+/** The cluster that the options name, and the identity that they ask for in its region. */
+export async function locateCluster(options: EksOptions): Promise<{ ref: ClusterRef; identity: Identity }> {
+  if (!isClusterRef(options.cluster)) {
+    throw new InputError(`${JSON.stringify(options.cluster)} is neither the name nor the ARN of an EKS cluster.`);
+  }
+  const ref = parseClusterRef(options.cluster);
+  if (ref.region && options.region && ref.region !== options.region) {
+    throw new InputError(`The cluster's ARN is in ${ref.region}, but the region given is ${options.region}. Drop one.`);
+  }
+  return { ref, identity: await identityOf({ ...options, region: ref.region ?? options.region }) };
+}
+
+async function describeExactly(identity: Identity, { name, account }: ClusterRef): Promise<Description> {
+  const cluster = await describeCluster(identity, name);
+  const mend = `Check the name, region and account (aws eks list-clusters --region ${identity.region}). A cluster in another account needs a role there.`;
+  if (!cluster) throw new AwsError('ClusterNotFound', `There is no cluster ${name} in ${identity.region}.`, mend);
+  // DescribeCluster takes only a name, so it would hand back a namesake in the caller's own account.
+  if (account && parseArn(cluster.arn)?.account !== account) {
+    throw new AwsError('ClusterNotFound', `Found ${cluster.arn}, which is not in account ${account}.`, mend);
+  }
+  return cluster;
+}
+
+function reasonToWait({ status }: Description): Stop | undefined {
+  if (status === 'DELETING') return { reason: 'ClusterDeleting', message: 'The cluster is being deleted.' };
+  if (status !== 'CREATING' && status !== 'PENDING') return undefined;
+  return { reason: 'ClusterCreating', message: 'The cluster is still being created.' };
+}
+
+function scoringOf(cluster: Description): Scoring | undefined {
+  const { type, resources = [] } = cluster.kubeSchedulerConfig?.nodeResourcesFit?.scoringStrategy ?? {};
+  if (type !== 'LeastAllocated' && type !== 'MostAllocated') return undefined;
+  const weights = new Map(resources.flatMap(({ name, weight }) => (name ? [[name, weight ?? 1] as const] : [])));
+  return { type, weights: weights.size > 0 ? weights : DEFAULT_SCORING.weights };
+}
+
+function endpointOf({ status, endpoint, certificateAuthority }: Description, name: string) {
+  if (status !== 'FAILED' && endpoint?.startsWith('https://') && certificateAuthority?.data) {
+    return { server: endpoint, tls: { ca: Buffer.from(certificateAuthority.data, 'base64') } };
+  }
+  const problem = `The cluster ${name} is ${status}, and has no endpoint to use.`;
+  throw new AwsError(
+    'ClusterFailed',
+    problem,
+    `See why: aws eks describe-cluster --name ${name} --query cluster.health`,
+  );
+}
+
+/** False once the cluster was made anew under the same name, or its CA was rotated. Nothing is sent. */
+function stillAnswers({ connection: { server, tls } }: LiveSource): Promise<boolean> {
+  const { hostname: host, port } = new URL(server);
+  return new Promise((resolve) => {
+    const socket = connect({ ...tls, host, port: Number(port || 443), ...(isIP(host) ? {} : { servername: host }) });
+    const end = (answers: boolean) => {
+      socket.destroy();
+      resolve(answers);
+    };
+    socket.setTimeout(HANDSHAKE_TIMEOUT_MS, () => end(false));
+    socket.once('secureConnect', () => end(true)).on('error', () => end(false));
+  });
+}
+
+/** Finds the cluster and prepares to sign in. A later call reuses the endpoint, CA and token while they are good. */
+export async function openEksCluster(options: EksOptions): Promise<OpenedCluster> {
+  const { ref, identity } = await locateCluster(options);
+  const { name } = ref;
+  const principalArn = options.roleArn ?? options.principalArn;
+  const key = JSON.stringify([options.cluster, identity.region, principalArn, options.externalId]);
+  const known = opened.get(key);
+  if (known && Date.now() < known.untilMs && (await stillAnswers(known.source))) return { source: known.source };
+  opened.delete(key);
+
+  const cluster = await describeExactly(identity, ref);
+  const skip = reasonToWait(cluster);
+  if (skip) return { name, skip };
+
+  const token = clusterToken(identity, name);
+  async function headers(renew: boolean) {
+    if (renew) {
+      // A 401 may also mean that the cluster is on its way out, so the next pass asks EKS again.
+      opened.delete(key);
+      identity.forgetRole();
+      token.forget();
+    }
+    return { authorization: `Bearer ${await token.get()}` };
+  }
+  const advice = adviceFor(cluster, { name, region: identity.region, principalArn });
+  const connection = { name, ...endpointOf(cluster, name), headers, advice };
+  const source = { connection, scoring: scoringOf(cluster), prometheusHeaders };
+  opened.set(key, { source, untilMs: Date.now() + REUSE_MS });
+  return { source };
+}

@@ -1,0 +1,85 @@
+import { EKSClient } from '@aws-sdk/client-eks';
+import { SignatureV4 } from '@smithy/signature-v4';
+import { InputError } from '../cluster/errors.ts';
+import { REGION, ROLE_ARN } from './arn.ts';
+import { CLIENT_LIMITS, callAws } from './call.ts';
+import { Expiring } from './expiring.ts';
+
+export interface Credentials {
+  readonly accessKeyId: string;
+  readonly secretAccessKey: string;
+  readonly sessionToken?: string;
+  readonly expiration?: Date;
+}
+
+export interface IdentityOptions {
+  readonly region?: string | undefined;
+  readonly roleArn?: string | undefined;
+  readonly externalId?: string | undefined;
+}
+
+/** Who we are in one region: the default credentials, or a role assumed with them. */
+export interface Identity {
+  readonly region: string;
+  readonly eks: EKSClient;
+  /** A signer for `service`, and when its credentials lapse. */
+  signer(service: string): Promise<{ signer: SignatureV4; signingDate: Date; expiresMs: number }>;
+  /** Makes the next use assume the role afresh. */
+  forgetRole(): void;
+}
+
+const RENEW_EARLY_MS = 5 * 60_000;
+
+async function defaultRegion(): Promise<string> {
+  try {
+    return await new EKSClient(CLIENT_LIMITS).config.region();
+  } catch (cause) {
+    // The SDK, unlike the AWS CLI, does not read this one.
+    if (process.env.AWS_DEFAULT_REGION) return process.env.AWS_DEFAULT_REGION;
+    throw new InputError("No AWS region is set. Pass --region, set AWS_REGION, or give the cluster's ARN.", { cause });
+  }
+}
+
+function assumedCredentials(region: string, roleArn: string, externalId: string | undefined): Expiring<Credentials> {
+  return new Expiring(async () => {
+    const { assumeRole } = await import('./sts.ts');
+    const value = await assumeRole(region, roleArn, externalId);
+    return { value, untilMs: (value.expiration?.getTime() ?? 0) - RENEW_EARLY_MS };
+  });
+}
+
+function createIdentity(region: string, { roleArn, externalId }: IdentityOptions): Identity {
+  const role = roleArn === undefined ? undefined : assumedCredentials(region, roleArn, externalId);
+  const eks = new EKSClient({ ...CLIENT_LIMITS, region, ...(role && { credentials: () => role.get() }) });
+  return {
+    region,
+    eks,
+    async signer(service) {
+      const call = { action: 'sts:GetCallerIdentity', resource: 'the default credentials' };
+      const credentials = await (role?.get() ?? callAws(call, () => eks.config.credentials()));
+      return {
+        signer: new SignatureV4({ service, region, credentials, sha256: eks.config.sha256, applyChecksum: false }),
+        // The SDK learns from AWS's replies how wrong this machine's clock is.
+        signingDate: new Date(Date.now() + eks.config.systemClockOffset),
+        expiresMs: credentials.expiration?.getTime() ?? Infinity,
+      };
+    },
+    forgetRole: () => role?.forget(),
+  };
+}
+
+const identities = new Map<string, Identity>();
+
+/** The same object for the same options, so that a warm start keeps its clients and assumed roles. */
+export async function identityOf(options: IdentityOptions): Promise<Identity> {
+  const region = options.region ?? (await defaultRegion());
+  if (!REGION.test(region)) throw new InputError(`${JSON.stringify(region)} is not an AWS region, such as eu-west-1.`);
+  if (options.roleArn !== undefined && !ROLE_ARN.test(options.roleArn)) {
+    const given = JSON.stringify(options.roleArn);
+    throw new InputError(`${given} is not the ARN of a role, such as arn:aws:iam::111122223333:role/eks-descheduler.`);
+  }
+  const key = JSON.stringify([region, options.roleArn, options.externalId]);
+  const identity = identities.get(key) ?? createIdentity(region, options);
+  identities.set(key, identity);
+  return identity;
+}
