@@ -1,0 +1,48 @@
+import { createInterface } from 'node:readline';
+import { type ApiClient, RequestFailed } from './api-client.ts';
+import { type ApiObject, ago, pod } from './objects.ts';
+
+export interface KubeletOptions {
+  /** Which bound, Pending pods become Running and Ready. All, unless given. */
+  starts?: (pod: ApiObject) => boolean;
+  /** Which terminating pods are finished. All, unless given. */
+  finishes?: (pod: ApiObject) => boolean;
+}
+
+/** Plays every node's kubelet. */
+export async function startKubelet(admin: ApiClient, { starts, finishes }: KubeletOptions = {}) {
+  async function tend(seen: ApiObject) {
+    const { name, namespace, uid, resourceVersion, deletionTimestamp } = seen.metadata;
+    if (deletionTimestamp) {
+      if (finishes?.(seen) === false) return;
+      const options = { gracePeriodSeconds: 0, preconditions: { uid } };
+      await admin.request('DELETE', `/api/v1/namespaces/${namespace}/pods/${name}`, options);
+    } else if (seen.status?.phase === 'Pending' && starts?.(seen) !== false) {
+      const { status } = pod(name, { node: String(seen.spec?.nodeName), spec: seen.spec, created: ago(0, Date.now()) });
+      await admin.patch(seen, { metadata: { resourceVersion }, status }, 'status');
+    }
+  }
+  const failures: unknown[] = [];
+  const underWay = new Set<Promise<unknown>>();
+  const watch = await admin.open('GET', '/api/v1/pods?watch=1&resourceVersion=0&fieldSelector=spec.nodeName!=');
+  const lines = createInterface({ input: watch }).on('error', (error) => failures.push(error));
+  lines.on('line', (line) => {
+    const { type, object } = JSON.parse(line);
+    if (type !== 'ADDED' && type !== 'MODIFIED') return;
+    const work = tend(object)
+      .catch((error) => {
+        // A pod that changed or went meanwhile comes round again as an event of its own.
+        if (!(error instanceof RequestFailed && [404, 409].includes(error.status ?? 0))) failures.push(error);
+      })
+      .finally(() => underWay.delete(work));
+    underWay.add(work);
+  });
+  return {
+    async stop() {
+      lines.removeAllListeners('line').close();
+      watch.destroy();
+      await Promise.all(underWay);
+      if (failures.length > 0) throw new Error('The played kubelet failed.', { cause: failures[0] });
+    },
+  };
+}

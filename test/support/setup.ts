@@ -1,0 +1,3 @@
+import { isolateEnvironment } from './environment.ts';
+
+isolateEnvironment();
