@@ -1,0 +1,14 @@
+import { byName } from './collections.ts';
+import type { Pod } from './pod.ts';
+import { POD_ANNOTATIONS } from './well-known.ts';
+
+const QOS_RANK = { BestEffort: 0, Burstable: 1, Guaranteed: 2 };
+const priorityOf = (pod: Pod): number => pod.spec.priority ?? Number.MIN_SAFE_INTEGER;
+const reluctance = (pod: Pod): number => Number(pod.annotations.has(POD_ANNOTATIONS.preferNoEviction));
+
+/** The pod that matters least comes first. */
+export function leastImportantFirst(a: Pod, b: Pod): number {
+  return (
+    priorityOf(a) - priorityOf(b) || QOS_RANK[a.qos] - QOS_RANK[b.qos] || reluctance(a) - reluctance(b) || byName(a, b)
+  );
+}

@@ -1,0 +1,63 @@
+import type { Volume } from '../cluster/cluster.ts';
+import { bump, getOrAdd, groupBy, memoize } from '../cluster/collections.ts';
+import { zoneOf } from '../cluster/node.ts';
+import type { Pod, PodSpec } from '../cluster/pod.ts';
+import type { Ledger } from './ledger.ts';
+import { NodeGroup } from './node-group.ts';
+import type { NodeState } from './node-state.ts';
+import type { FixedRule, Rejection } from './rule.ts';
+import { nodeAffinity } from './rules/node-affinity.ts';
+import { schedulable } from './rules/schedulable.ts';
+import { taints } from './rules/taints.ts';
+import { volumeTopology } from './rules/volume-topology.ts';
+import { preferenceFor, softTaintsOn } from './scores/node-preferences.ts';
+
+const FIXED_RULES: readonly FixedRule[] = [schedulable, taints, nodeAffinity, volumeTopology];
+
+/** The nodes that a pod could use if they were empty. */
+export interface Eligible {
+  readonly nodes: ReadonlySet<NodeState>;
+  /** The same nodes, by zone and by how much the pod likes them. */
+  readonly groups: readonly NodeGroup[];
+  /** How many of the others each reason rules out. */
+  readonly rejections: ReadonlyMap<string, number>;
+}
+
+/** Works out eligible nodes once for all the pods that have the same needs, whatever their workload. */
+export function eligibilityIn(ledger: Ledger): (pod: Pod) => Eligible {
+  const byNeeds = new Map<string, Eligible>();
+  const needsId = memoize((spec: PodSpec) =>
+    JSON.stringify([spec.nodeSelector, spec.requiredNodeTerms, spec.preferredNodeTerms, spec.tolerations]),
+  );
+  const volumeId = memoize(({ requiredNodeTerms, labels }: Volume) => JSON.stringify([requiredNodeTerms, [...labels]]));
+  const find = (spec: PodSpec, volumes: readonly Volume[]): Eligible =>
+    getOrAdd(byNeeds, needsId(spec) + volumes.map(volumeId), () => sift(ledger.nodes, spec, volumes));
+  const withoutVolumes = memoize((spec: PodSpec) => find(spec, []));
+
+  return (pod) => {
+    if (pod.claims.length === 0) return withoutVolumes(pod.spec);
+    // An ephemeral volume is made anew wherever the replacement lands.
+    const lasting = pod.claims.filter(({ ephemeral }) => !ephemeral);
+    return find(
+      pod.spec,
+      lasting.flatMap((claim) => ledger.index.volumeOf(pod, claim) ?? []),
+    );
+  };
+}
+
+function sift(all: readonly NodeState[], spec: PodSpec, volumes: readonly Volume[]): Eligible {
+  const needs = { spec, volumes };
+  const nodes = new Set<NodeState>();
+  const rejections = new Map<string, number>();
+  for (const state of all) {
+    let rejection: Rejection;
+    for (const rule of FIXED_RULES) rejection ??= rule(needs, state.node);
+    if (rejection) bump(rejections, rejection, 1);
+    else nodes.add(state);
+  }
+  const alike = groupBy(
+    nodes,
+    ({ node }) => `${zoneOf(node)}|${preferenceFor(spec, node)}|${softTaintsOn(spec, node)}`,
+  );
+  return { nodes, rejections, groups: [...alike.values()].map((members) => new NodeGroup(members)) };
+}

@@ -1,0 +1,54 @@
+import { bump } from '../cluster/collections.ts';
+import type { Node } from '../cluster/node.ts';
+import type { Pod } from '../cluster/pod.ts';
+
+/** A node with running totals of what it holds, as the plan so far would leave it. */
+export class NodeState {
+  readonly node: Node;
+  readonly name: string;
+  /** Every pod that was bound to it when the cluster was read, finished ones too. */
+  readonly pods: Pod[] = [];
+  /** The pods that have a reservation here. */
+  readonly arrivals: Pod[] = [];
+  readonly cpuCapacity: number;
+  readonly memoryCapacity: number;
+  readonly podCapacity: number;
+  cpu = 0;
+  memory = 0;
+  podCount = 0;
+  scoredCpu = 0;
+  scoredMemory = 0;
+  private readonly others = new Map<string, number>();
+
+  constructor(node: Node) {
+    this.node = node;
+    this.name = node.name;
+    this.cpuCapacity = this.capacity('cpu');
+    this.memoryCapacity = this.capacity('memory');
+    this.podCapacity = this.capacity('pods');
+  }
+
+  capacity(resource: string): number {
+    return this.node.allocatable.get(resource) ?? 0;
+  }
+
+  requested(resource: string): number {
+    if (resource === 'cpu') return this.cpu;
+    if (resource === 'memory') return this.memory;
+    return resource === 'pods' ? this.podCount : (this.others.get(resource) ?? 0);
+  }
+
+  count({ spec }: Pod, sign: 1 | -1): void {
+    this.podCount += sign;
+    this.scoredCpu += sign * spec.scoredCpu;
+    this.scoredMemory += sign * spec.scoredMemory;
+    for (const [resource, amount] of spec.requests) {
+      if (resource === 'cpu') this.cpu += sign * amount;
+      else if (resource === 'memory') this.memory += sign * amount;
+      else bump(this.others, resource, sign * amount);
+    }
+  }
+}
+
+export const requestOf = (pod: Pod, resource: string): number =>
+  resource === 'pods' ? 1 : (pod.spec.requests.get(resource) ?? 0);

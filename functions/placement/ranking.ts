@@ -1,0 +1,49 @@
+import { compareText, once } from '../cluster/collections.ts';
+import type { Pod } from '../cluster/pod.ts';
+import { HOSTNAME_LABEL } from '../cluster/well-known.ts';
+import type { NodeState } from './node-state.ts';
+import type { Score, ScoreContext, Surroundings } from './rule.ts';
+import { preferredNodeAffinity, softTaints } from './scores/node-preferences.ts';
+import { preferredPodAffinity } from './scores/pod-preferences.ts';
+import { allocation, balance } from './scores/resources.ts';
+import { softSpreadsOf, spread } from './scores/spread.ts';
+
+const SCORES: readonly Score[] = [allocation, balance, preferredNodeAffinity, softTaints, spread, preferredPodAffinity];
+
+export interface Ranked {
+  readonly node: NodeState;
+  readonly score: number;
+}
+
+/** Best first. The scheduler breaks a tie at random; we break it by name. */
+export function rank(pod: Pod, nodes: readonly NodeState[], context: ScoreContext): Ranked[] {
+  const ranked = nodes.map((node) => ({ node, score: 0 }));
+  if (nodes.length < 2) return ranked;
+  for (const score of SCORES) {
+    const points = score(pod, nodes, context);
+    if (!points) continue;
+    ranked.forEach((entry, at) => {
+      entry.score += points[at] ?? 0;
+    });
+  }
+  return ranked.sort((a, b) => b.score - a.score || compareText(a.node.name, b.node.name));
+}
+
+const HOSTS_PER_TERM = 32;
+
+/** The nodes of pods that attract or crowd this one. They set the scale of those scores, so a shortlist needs some. */
+export function relatedNodesIn({ ledger, spreads, affinities }: Surroundings): (pod: Pod) => NodeState[] {
+  const byHostname = once(() => new Map(ledger.nodes.map((state) => [state.node.labels.get(HOSTNAME_LABEL), state])));
+  return (pod) => {
+    const related: NodeState[] = [];
+    for (const { domains, counts } of [...softSpreadsOf(pod, spreads), ...affinities.pullsOn(pod)]) {
+      // Some of many would depend on the order in which they were counted, and the plan must not.
+      if (domains.topologyKey !== HOSTNAME_LABEL || counts.occupied.size > HOSTS_PER_TERM) continue;
+      for (const hostname of counts.occupied.keys()) {
+        const node = byHostname().get(hostname);
+        if (node) related.push(node);
+      }
+    }
+    return related;
+  };
+}

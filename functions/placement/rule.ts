@@ -1,0 +1,40 @@
+import type { Volume } from '../cluster/cluster.ts';
+import type { Node } from '../cluster/node.ts';
+import type { Pod, PodSpec } from '../cluster/pod.ts';
+import type { Affinities } from './affinities.ts';
+import type { Ledger } from './ledger.ts';
+import type { NodeState } from './node-state.ts';
+import type { Scoring } from './scoring.ts';
+import type { Spreads } from './spreads.ts';
+import type { Topology } from './topology.ts';
+
+/** Why nodes are ruled out, worded to follow their number: "9 lack cpu". Undefined when the node will do. */
+export type Rejection = string | undefined;
+
+/** A rule whose answer no eviction can change, so that it is asked once for all pods with the same needs. */
+export type FixedRule = (needs: { spec: PodSpec; volumes: readonly Volume[] }, node: Node) => Rejection;
+
+export interface Surroundings {
+  readonly ledger: Ledger;
+  readonly topology: Topology;
+  readonly spreads: Spreads;
+  readonly affinities: Affinities;
+}
+
+export interface Filter {
+  /** Set when nodes with the same value of this label all get the same answer. */
+  readonly topologyKey?: string;
+  rejects(node: NodeState): Rejection;
+}
+
+/** A rule that depends on where other pods are. It works once per pod, so that each node is cheap to try. */
+export type Rule = (surroundings: Surroundings) => (pod: Pod) => readonly Filter[];
+
+/** Gives each of the nodes that fit its weighted points; undefined when it would give them all the same. */
+export type Score = (pod: Pod, nodes: readonly NodeState[], context: ScoreContext) => readonly number[] | undefined;
+
+export interface ScoreContext extends Surroundings {
+  readonly scoring: Scoring;
+  /** About how many nodes fit, when only a shortlist of them is scored. */
+  readonly fitting: number;
+}

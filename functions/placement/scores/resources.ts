@@ -1,0 +1,43 @@
+import type { Pod } from '../../cluster/pod.ts';
+import { type NodeState, requestOf } from '../node-state.ts';
+import type { Score } from '../rule.ts';
+
+function shareOf(resource: string, pod: Pod, node: NodeState): { used: number; capacity: number } {
+  if (resource === 'cpu') return { used: node.scoredCpu + pod.spec.scoredCpu, capacity: node.cpuCapacity };
+  if (resource === 'memory') return { used: node.scoredMemory + pod.spec.scoredMemory, capacity: node.memoryCapacity };
+  const wanted = requestOf(pod, resource);
+  // An extended resource is scored only for pods that ask for it.
+  const ignored = wanted === 0 && resource !== 'ephemeral-storage';
+  return { used: node.requested(resource) + wanted, capacity: ignored ? 0 : node.capacity(resource) };
+}
+
+/** Whole points, rounded down at each step as the scheduler rounds them: ties matter. */
+export const allocation: Score = (pod, nodes, { scoring }) => {
+  const weights = [...scoring.weights].map(([resource, weight]) => ({ resource, weight }));
+  const packs = scoring.type === 'MostAllocated';
+  return nodes.map((node) => {
+    let points = 0;
+    let totalWeight = 0;
+    for (const { resource, weight } of weights) {
+      const { used, capacity } = shareOf(resource, pod, node);
+      if (capacity === 0) continue;
+      const taken = Math.min(used, capacity);
+      points += weight * Math.floor(((packs ? taken : capacity - taken) * 100) / capacity);
+      totalWeight += weight;
+    }
+    return totalWeight === 0 ? 0 : Math.floor(points / totalWeight);
+  });
+};
+
+/** Favours nodes whose cpu and memory would be equally used. */
+export const balance: Score = (pod, nodes) => {
+  const cpu = requestOf(pod, 'cpu');
+  const memory = requestOf(pod, 'memory');
+  if (cpu === 0 && memory === 0) return undefined;
+  return nodes.map((node) => {
+    if (node.cpuCapacity === 0 || node.memoryCapacity === 0) return 100;
+    const cpuShare = Math.min(1, (node.cpu + cpu) / node.cpuCapacity);
+    const memoryShare = Math.min(1, (node.memory + memory) / node.memoryCapacity);
+    return Math.floor((1 - Math.abs(cpuShare - memoryShare) / 2) * 100);
+  });
+};

@@ -1,0 +1,77 @@
+import { bump, compareText } from '../cluster/collections.ts';
+import type { Pod } from '../cluster/pod.ts';
+import { ZONE_LABEL } from '../cluster/well-known.ts';
+import type { Eligible } from './eligibility.ts';
+import type { NodeState } from './node-state.ts';
+import type { Filter, Rejection } from './rule.ts';
+
+/** Up to here the scheduler scores every node that fits; beyond, it samples, and so do we. */
+const SCORED_IN_FULL = 100;
+const SHORTLIST_PER_GROUP = 12;
+
+const SINGULAR: Readonly<Record<string, string>> = { are: 'is', have: 'has', lack: 'lacks', do: 'does' };
+
+function firstRejection(filters: readonly Filter[], node: NodeState): Rejection {
+  for (const filter of filters) {
+    const rejection = filter.rejects(node);
+    if (rejection) return rejection;
+  }
+  return undefined;
+}
+
+/** The hard rules, prepared for one pod. It holds only until the ledger next changes. */
+export class Search {
+  private readonly pod: Pod;
+  private readonly eligible: Eligible;
+  private readonly filters: readonly Filter[];
+
+  constructor(pod: Pod, eligible: Eligible, filters: readonly Filter[]) {
+    this.pod = pod;
+    this.eligible = eligible;
+    this.filters = filters;
+  }
+
+  get isExhaustive(): boolean {
+    return this.eligible.nodes.size <= SCORED_IN_FULL;
+  }
+
+  fits(node: NodeState): boolean {
+    return this.eligible.nodes.has(node) && !firstRejection(this.filters, node);
+  }
+
+  /** Nodes that fit: all of them in a small cluster, else the emptiest or fullest few of each group. */
+  shortlist(fullestFirst: boolean, accept: (node: NodeState) => boolean = () => true): NodeState[] {
+    const zonal = this.filters.filter(({ topologyKey }) => topologyKey === ZONE_LABEL);
+    const others = this.filters.filter(({ topologyKey }) => topologyKey !== ZONE_LABEL);
+    const found: NodeState[] = [];
+    for (const group of this.eligible.groups) {
+      const { members } = group;
+      const sample = members[0];
+      if (!sample || !group.mayHaveRoomFor(this.pod) || firstRejection(zonal, sample.node)) continue;
+      const enough = this.isExhaustive ? Number.POSITIVE_INFINITY : found.length + SHORTLIST_PER_GROUP;
+      for (let at = 0; at < members.length && found.length < enough; at++) {
+        const node = members[fullestFirst ? members.length - 1 - at : at]?.node;
+        if (node && !firstRejection(others, node) && accept(node)) found.push(node);
+      }
+    }
+    return found;
+  }
+
+  /** Such as "0/12 nodes: 9 lack cpu, 3 are cordoned". `objection` may rule out nodes that would otherwise fit. */
+  summary(objection?: (node: NodeState) => Rejection): string {
+    const rejections = new Map(this.eligible.rejections);
+    let fitting = 0;
+    for (const node of this.eligible.nodes) {
+      const rejection = firstRejection(this.filters, node) ?? objection?.(node);
+      if (rejection) bump(rejections, rejection, 1);
+      else fitting++;
+    }
+    const counted = [...rejections].sort(([a, aCount], [b, bCount]) => bCount - aCount || compareText(a, b));
+    const total = counted.reduce((nodes, [, count]) => nodes + count, fitting);
+    const reasons = counted.map(
+      ([reason, count]) =>
+        `${count} ${count === 1 ? reason.replace(/^\w+/, (verb) => SINGULAR[verb] ?? verb) : reason}`,
+    );
+    return `${fitting}/${total} nodes${reasons.length > 0 ? ': ' : ''}${reasons.join(', ')}`;
+  }
+}
