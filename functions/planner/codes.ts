@@ -31,7 +31,8 @@ export const HOLD_REMEDIES = {
   NamespaceNotSelected: "Change the namespace's labels or DefaultEvictor's namespaceLabelSelector.",
   TooFewReplicas: 'Scale the workload up, or lower minReplicas.',
   TooYoung: 'Wait, or lower minPodAge.',
-  OptedOut: 'Remove the annotation, annotate the pod with descheduler.alpha.kubernetes.io/evict, or set safeguards.optOuts to false.',
+  OptedOut:
+    'Remove the annotation, annotate the pod with descheduler.alpha.kubernetes.io/evict, or set safeguards.optOuts to false.',
   NodeDraining: 'Let the drain finish, name its taint in includedTaints, or set safeguards.draining to false.',
   Incident: 'Wait for the nodes to recover, or set safeguards.incident to false.',
   RollingOut: 'Wait for the rollout to end, or set safeguards.settling to false.',

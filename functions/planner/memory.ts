@@ -6,6 +6,8 @@ export interface RememberedMove {
   readonly node: string;
   /** The node label whose value the pod was meant to leave; absent when leaving the node is enough. */
   readonly topologyKey?: string;
+  /** The aim was a restart, so coming back is no failure. */
+  readonly restart?: true;
   readonly atMs: number;
 }
 

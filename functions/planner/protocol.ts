@@ -12,7 +12,10 @@ export interface MetricsResults {
   /** Why metrics-server could not be read, or is not among the policy's providers. */
   readonly kubernetesError?: string;
   /** By query: the value, 0 to 1, for each node name; or why there is none. */
-  readonly prometheus?: ReadonlyMap<string, { readonly byNode: ReadonlyMap<string, number> } | { readonly error: string }>;
+  readonly prometheus?: ReadonlyMap<
+    string,
+    { readonly byNode: ReadonlyMap<string, number> } | { readonly error: string }
+  >;
 }
 
 export interface PlanInput {

@@ -1,0 +1,90 @@
+import type { Budget, Cluster, Service } from '../cluster/cluster.ts';
+import { ClusterIndex } from '../cluster/cluster-index.ts';
+import { byName, memoize, once } from '../cluster/collections.ts';
+import { LabelIndex } from '../cluster/label-index.ts';
+import { isFinished, type Pod } from '../cluster/pod.ts';
+import { SelectorIndex } from '../cluster/selector-index.ts';
+import { byNameAndKind, labelOf, linksFrom, Owners, objectId, referenceId, topOf } from './owners.ts';
+import type { Owner, Workload, WorkloadGraph } from './types.ts';
+
+function selecting<Item extends Service | Budget>(items: readonly Item[]): (pod: Pod) => Item[] {
+  const index = once(() => {
+    const built = new SelectorIndex<Item>();
+    for (const item of items) if (item.selector) built.add(item.namespace, item.selector, item);
+    return built;
+  });
+  return (pod) => index().matching(pod.namespace, pod.labels).sort(byName);
+}
+
+function workloadFrom(top: Owner): Workload {
+  const owners = linksFrom(top);
+  const [only, ...others] = owners.filter(({ pods }) => pods.length > 0);
+  const pods = others.length === 0 ? (only?.pods ?? []) : owners.flatMap((owner) => owner.pods).sort(byName);
+  return { id: objectId(top.kind, top), label: labelOf(top), top, owners, pods };
+}
+
+/** Takes time in proportion to the cluster: selectors are matched through indexes, and only when asked for. */
+export function buildGraph(cluster: Cluster, index: ClusterIndex = new ClusterIndex(cluster)): WorkloadGraph {
+  const owners = new Owners(cluster.controllers);
+  const barePods: Pod[] = [];
+  for (const pod of index.pods) (owners.ofPod(pod)?.pods ?? barePods).push(pod);
+
+  const autoscalers = cluster.autoscalers.toSorted(byName);
+  for (const autoscaler of autoscalers) {
+    owners.byId.get(referenceId(autoscaler.namespace, autoscaler.target))?.autoscalers.push(autoscaler);
+  }
+
+  const workloadAt = memoize(workloadFrom);
+  const workloadOfOwner = (owner: Owner): Workload => workloadAt(topOf(owner));
+  const workloadOf = (pod: Pod): Workload | undefined => {
+    const owner = owners.ofPod(pod);
+    return owner && workloadOfOwner(owner);
+  };
+  const tops = [...owners.byId.values()].filter(({ parent }) => !parent).sort(byNameAndKind);
+
+  // An old revision that is scaled to zero says nothing of what the workload runs today.
+  const templates = once(
+    () =>
+      new LabelIndex(
+        [...owners.byId.values()].flatMap((owner) =>
+          owner.object && !(owner.parent?.object && owner.object.replicas === 0)
+            ? [{ namespace: owner.namespace, labels: owner.object.templateLabels, owner }]
+            : [],
+        ),
+      ),
+  );
+  const podsSelectedBy = ({ namespace, selector }: Service | Budget): Pod[] =>
+    selector
+      ? index
+          .podsByLabel()
+          .select(namespace, selector)
+          .filter((pod) => !isFinished(pod))
+      : [];
+
+  const services = cluster.services.toSorted(byName);
+  const budgets = cluster.budgets.toSorted(byName);
+  return {
+    workloads: tops.map((top) => workloadAt(top)),
+    barePods,
+    services,
+    budgets,
+    autoscalers,
+    workloadOf,
+    workloadOfOwner,
+    ownerOf: (pod) => owners.ofPod(pod),
+    targetOf: ({ namespace, target }) => owners.byId.get(referenceId(namespace, target)),
+    budgetsOf: selecting(budgets),
+    servicesOf: selecting(services),
+    podsSelectedBy,
+    workloadsSelectedBy(item) {
+      if (!item.selector) return [];
+      const byTemplate = templates().select(item.namespace, item.selector);
+      const found = new Set(byTemplate.map(({ owner }) => workloadOfOwner(owner)));
+      for (const pod of podsSelectedBy(item)) {
+        const workload = workloadOf(pod);
+        if (workload) found.add(workload);
+      }
+      return [...found].sort((a, b) => byNameAndKind(a.top, b.top));
+    },
+  };
+}

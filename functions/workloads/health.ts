@@ -1,0 +1,40 @@
+import { sum } from '../cluster/collections.ts';
+import { isFinished, isLive, type Pod } from '../cluster/pod.ts';
+import type { Owner, Workload } from './types.ts';
+
+export interface Availability {
+  /** How many pods the workload should have. */
+  readonly size: number;
+  readonly ready: number;
+}
+
+export const isServing = (pod: Pod): boolean => pod.ready && isLive(pod);
+
+/** A link that does not say how many pods it wants is judged by what is below it. */
+function wantedBy({ object, children, pods }: Owner): number {
+  return object?.replicas ?? sum(children, wantedBy) + sum(pods, (pod) => Number(!isFinished(pod)));
+}
+
+export function availabilityOf({ top, pods }: Workload): Availability {
+  return { size: wantedBy(top), ready: sum(pods, (pod) => Number(isServing(pod))) };
+}
+
+const REPLICATORS = new Set(['ReplicaSet', 'ReplicationController']);
+
+function runsSeveralRevisions({ top, owners, pods }: Workload): boolean {
+  const replicators = owners.filter(({ kind, pods: own }) => REPLICATORS.has(kind) && own.some(isLive));
+  if (replicators.length > 1) return true;
+  if (top.object) return false;
+  return new Set(pods.filter(isLive).map(({ labels }) => labels.get('controller-revision-hash'))).size > 1;
+}
+
+/** A rollout that is paused or stalled may never end, so it no longer counts. */
+export function isRollingOut(workload: Workload, nowMs: number, stalledMs: number): boolean {
+  const { object } = workload.top;
+  if (object?.paused) return false;
+  const reportsProgress = object?.kind === 'Deployment' || object?.kind === 'DeploymentConfig';
+  // Until the controller has seen a change, its conditions are about the rollout before.
+  if (reportsProgress && object.unobserved) return true;
+  if (object?.stalled || !(object?.updating || object?.unobserved || runsSeveralRevisions(workload))) return false;
+  return reportsProgress || workload.pods.some(({ createdMs }) => nowMs - createdMs < stalledMs);
+}
