@@ -1,0 +1,88 @@
+import { constants } from 'node:os';
+import { InputError } from '../../cluster/errors.ts';
+import { runPass } from '../../pass/run-pass.ts';
+import type { Plan } from '../../planner/protocol.ts';
+import { type Report, skippedReport } from '../../planner/report.ts';
+import type { Flags } from '../flags.ts';
+import { EXIT, type Invocation, logFailure, print } from '../invocation.ts';
+import type { StreamLog } from '../log.ts';
+import { readPolicy } from '../policy-file.ts';
+import { repeat } from '../repeat.ts';
+import { opener } from '../source.ts';
+import { reportText } from '../text/report.ts';
+import { evictsInBackground } from '../upstream-flags.ts';
+
+/** The page filters its table of holds, so it can name far more pods than a report does. */
+const EXAMPLES_PER_CODE_ON_A_PAGE = 10_000;
+
+/** `npm run` passes on a Ctrl-C that the terminal has already sent to both of us. */
+const SAME_KEYSTROKE_MS = 500;
+
+/** The first signal ends the pass with its report. A later one ends the process. */
+function stopOnSignals(log: StreamLog): AbortSignal {
+  const controller = new AbortController();
+  let firstMs: number | undefined;
+  for (const name of ['SIGINT', 'SIGTERM'] as const) {
+    process.on(name, () => {
+      if (firstMs === undefined) {
+        firstMs = performance.now();
+        log.warn(`${name}: stopping. Send it again to quit without a report.`);
+        controller.abort();
+      } else if (performance.now() - firstMs > SAME_KEYSTROKE_MS) process.exit(128 + constants.signals[name]);
+    });
+  }
+  return controller.signal;
+}
+
+function refuseContradictions(flags: Flags, dryRun: boolean): void {
+  if (!dryRun && (flags.snapshot !== undefined || flags.now !== undefined)) {
+    throw new InputError('A live pass takes neither --snapshot nor --now. Use plan, or add --dry-run.');
+  }
+  if (flags.deschedulingInterval && flags.output === 'html') {
+    throw new InputError('A page shows one pass. Drop --descheduling-interval, or use --output json.');
+  }
+}
+
+async function runPasses(invocation: Invocation, dryRun: boolean): Promise<number> {
+  const { flags, log } = invocation;
+  refuseContradictions(flags, dryRun);
+  const policy = await readPolicy(flags);
+  const open = await opener(flags);
+  const signal = stopOnSignals(log);
+
+  async function pass(): Promise<{ report: Report; plan?: Plan | undefined }> {
+    const opened = await open();
+    if ('skip' in opened) return { report: skippedReport(opened.name, dryRun, opened.skip, policy.warnings) };
+    return runPass({
+      source: opened.source,
+      policy,
+      dryRun,
+      log,
+      signal,
+      nowMs: flags.now,
+      evictionsInBackground: evictsInBackground(flags),
+      examplesPerCode: flags.output === 'html' ? EXAMPLES_PER_CODE_ON_A_PAGE : undefined,
+      onProgress: log.progress,
+    });
+  }
+
+  const show = ({ report, plan }: Awaited<ReturnType<typeof pass>>) =>
+    print(invocation, {
+      title: report.cluster,
+      data: report,
+      text: (style) => reportText(report, style) + (flags.deschedulingInterval ? '\n' : ''),
+      html: async () => (await import('../html/plan.ts')).planPage(report, plan),
+    });
+
+  if (flags.deschedulingInterval) {
+    await repeat(flags.deschedulingInterval, signal, () => pass().then(show, (error) => logFailure(log, error)));
+  } else await show(await pass());
+  return EXIT.ok;
+}
+
+export const run = (invocation: Invocation): Promise<number> => runPasses(invocation, invocation.flags.dryRun ?? false);
+
+export async function plan(invocation: Invocation): Promise<number> {
+  if (invocation.flags.dryRun === false) throw new InputError('plan never evicts. Use run, or drop --dry-run=false.');
+  return runPasses(invocation, true);
+}

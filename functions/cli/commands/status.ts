@@ -1,0 +1,35 @@
+import { InputError } from '../../cluster/errors.ts';
+import { loadCluster } from '../../pass/inspect.ts';
+import { overviewDot } from '../dot.ts';
+import { SEVERITIES } from '../flags.ts';
+import { EXIT, type Invocation, print } from '../invocation.ts';
+import { requireNamespace } from '../look-up.ts';
+import { overviewOf } from '../overview.ts';
+import { mustOpen, opener } from '../source.ts';
+import { overviewText } from '../text/overview.ts';
+import { counted } from '../words.ts';
+
+export async function status(invocation: Invocation): Promise<number> {
+  const { flags, operand, log } = invocation;
+  const namespace = operand ?? flags.namespace;
+  if (flags.namespace !== undefined && flags.namespace !== namespace) {
+    throw new InputError('Name one namespace: as the argument, or with --namespace.');
+  }
+  const source = await mustOpen(await opener(flags));
+  const { clusterName, cluster } = await loadCluster({ source, log, onProgress: log.progress });
+  if (namespace !== undefined) requireNamespace(cluster, namespace);
+  const overview = overviewOf(clusterName, cluster, namespace);
+  const failing = flags.failOn ? SEVERITIES.slice(0, SEVERITIES.indexOf(flags.failOn) + 1) : [];
+  const failures = overview.findings.filter(({ severity }) => failing.includes(severity)).length;
+
+  await print(invocation, {
+    title: clusterName,
+    data: overview,
+    text: (style) => overviewText(overview, style),
+    html: async () => (await import('../html/status.ts')).statusPage(overview),
+    dot: () => overviewDot(overview),
+  });
+  if (failures === 0) return EXIT.ok;
+  log.error(`${counted(failures, 'finding')} at or above --fail-on ${flags.failOn}`);
+  return EXIT.failure;
+}

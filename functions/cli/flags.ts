@@ -1,0 +1,132 @@
+import { InvalidArgumentError, Option } from 'commander';
+import { parseDuration } from '../cluster/duration.ts';
+import type { Severity } from '../workloads/types.ts';
+
+export type Format = 'text' | 'json' | 'html' | 'dot';
+
+/** What commander makes of the options below. */
+export interface Flags {
+  readonly policyConfigFile?: string;
+  readonly profile?: readonly string[];
+  readonly safeguards: boolean;
+  readonly featureGates?: ReadonlyMap<string, boolean>;
+  readonly kubeconfig?: string;
+  readonly context?: string;
+  readonly cluster?: string;
+  readonly region?: string;
+  readonly roleArn?: string;
+  readonly externalId?: string;
+  readonly clientConnectionQps?: number;
+  readonly clientConnectionBurst?: number;
+  readonly snapshot?: string;
+  /** Milliseconds since the epoch. */
+  readonly now?: number;
+  readonly dryRun?: boolean;
+  /** In milliseconds. */
+  readonly deschedulingInterval?: number;
+  readonly namespace?: string;
+  readonly failOn?: Severity;
+  readonly output: Format;
+  readonly v?: number;
+  readonly loggingFormat: 'text' | 'json';
+}
+
+export const SEVERITIES: readonly Severity[] = ['error', 'warning', 'info'];
+
+function refuse(advice: string): never {
+  throw new InvalidArgumentError(advice);
+}
+
+/** The spellings that Go's flags accept. */
+export function parseBoolean(text: string): boolean {
+  if (/^(1|t|true)$/i.test(text)) return true;
+  return /^(0|f|false)$/i.test(text) ? false : refuse('Write true or false.');
+}
+
+const parseCount = (text: string): number => (/^\d{1,9}$/.test(text) ? Number(text) : refuse('Write a whole number.'));
+
+const parseRate = (text: string): number =>
+  text.trim() !== '' && Number.isFinite(Number(text)) ? Number(text) : refuse('Write a number, or -1 for no limit.');
+
+/** An empty value is usually a shell variable that was not set; a default in its place could be another cluster. */
+const parseName = (text: string): string => text || refuse('It must not be empty.');
+
+function parseInterval(text: string): number {
+  const ms = parseDuration(text);
+  return ms !== undefined && ms >= 0 ? ms : refuse('Write a duration such as 30s, 5m or 1h30m, or 0 for one pass.');
+}
+
+function parseTime(text: string): number {
+  const day = /^(\d{4}-\d\d-\d\d)T\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/i.exec(text)?.[1];
+  const ms = Date.parse(text);
+  // Date.parse takes 30 February for a day in March.
+  const real = day !== undefined && !Number.isNaN(ms) && new Date(day).toISOString().startsWith(day);
+  return real ? ms : refuse('Write an RFC 3339 time such as 2026-01-31T09:00:00Z.');
+}
+
+function parseGates(text: string, earlier: ReadonlyMap<string, boolean> | undefined): Map<string, boolean> {
+  const gates = new Map(earlier);
+  for (const pair of text.split(',').filter((each) => each.trim() !== '')) {
+    const [name, value, ...rest] = pair.split('=').map((part) => part.trim());
+    if (!name || value === undefined || rest.length > 0) refuse('Write pairs such as EvictionsInBackground=true.');
+    gates.set(name, parseBoolean(value));
+  }
+  return gates;
+}
+
+const grouped = (heading: string, options: Option[]): Option[] => options.map((option) => option.helpGroup(heading));
+
+export const policyOptions = (): Option[] =>
+  grouped('Policy:', [
+    new Option('--policy-config-file <file>', 'a descheduler/v1alpha2 policy; - reads standard input').argParser(
+      parseName,
+    ),
+    new Option('--profile <name>', 'only this profile of the policy; repeatable').argParser<string[]>(
+      (name, earlier = []) => [...earlier, name],
+    ),
+    new Option('--no-safeguards', "leave only the policy's own rules"),
+    new Option('--feature-gates <pairs>', 'EvictionsInBackground=true').argParser(parseGates),
+  ]);
+
+export const clusterOptions = (): Option[] =>
+  grouped('Cluster:', [
+    new Option('--kubeconfig <file>', 'default: $KUBECONFIG, ~/.kube/config, in-cluster'),
+    new Option('--context <name>', 'a context of the kubeconfig').argParser(parseName),
+    new Option('--cluster <name>', 'sign in to this EKS cluster, by name or ARN')
+      .argParser(parseName)
+      .conflicts(['kubeconfig', 'context']),
+    new Option('--region <region>', "the EKS cluster's region").argParser(parseName),
+    new Option('--role-arn <arn>', 'assume this role first').argParser(parseName),
+    new Option('--external-id <id>', 'the external ID that the role asks for').argParser(parseName),
+    new Option('--client-connection-qps <rate>', 'requests a second; negative is unlimited').argParser(parseRate),
+    new Option('--client-connection-burst <count>', 'requests that may go at once').argParser(parseCount),
+  ]);
+
+export const outputOptions = (formats: readonly Format[]): Option[] =>
+  grouped('Output:', [
+    new Option('-o, --output <format>', 'of the result').choices(formats).default('text'),
+    new Option('-v, --v [level]', 'log 0 warnings, 1 evictions, 4 everything; alone, 4')
+      .preset('4')
+      .argParser(parseCount),
+    new Option('--logging-format <format>', 'of the log on standard error').choices(['text', 'json']).default('text'),
+  ]);
+
+export const snapshotOption = (): Option =>
+  new Option('--snapshot <file>', 'read the cluster from a snapshot')
+    .argParser(parseName)
+    .conflicts(['cluster', 'kubeconfig', 'context'])
+    .helpGroup('Cluster:');
+
+export const nowOption = (): Option =>
+  new Option('--now <time>', 'plan as if at this RFC 3339 time').argParser(parseTime);
+
+export const passOptions = (): Option[] => [
+  new Option('--dry-run [boolean]', 'write nothing to the cluster').preset('true').argParser(parseBoolean),
+  new Option('--descheduling-interval <duration>', 'keep going, with a pass this often').argParser(parseInterval),
+];
+
+export const statusOptions = (): Option[] => [
+  new Option('-n, --namespace <name>', 'the same as the argument').argParser(parseName),
+  new Option('-A, --all-namespaces', 'the default').conflicts('namespace').hideHelp(),
+  new Option('--fail-on <severity>', 'exit with 1 on a finding this severe, or worse').choices(SEVERITIES),
+];

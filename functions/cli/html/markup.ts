@@ -1,0 +1,24 @@
+import { visible } from '../escape.ts';
+
+/** Text that is already HTML. Anything else that goes into a template is escaped. */
+export class Markup {
+  readonly source: string;
+
+  constructor(source: string) {
+    this.source = source;
+  }
+}
+
+export type Content = Markup | string | number | false | undefined | readonly Content[];
+
+export const escapeHtml = (text: string): string =>
+  text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+
+function sourceOf(content: Content): string {
+  if (content instanceof Markup) return content.source;
+  if (content === false || content === undefined) return '';
+  return typeof content === 'object' ? content.map(sourceOf).join('') : escapeHtml(visible(String(content)));
+}
+
+export const html = (parts: TemplateStringsArray, ...contents: Content[]): Markup =>
+  new Markup(parts.map((part, index) => part + sourceOf(contents[index])).join(''));

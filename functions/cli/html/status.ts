@@ -1,0 +1,43 @@
+import { type Entry, outlineOf, overviewTitle, totalsLine, totalsOf } from '../outline.ts';
+import type { NamespaceView, Overview } from '../overview.ts';
+import { html, type Markup } from './markup.ts';
+import { cards, findingsCard, findingsSection, page, tally } from './page.ts';
+
+/** Beyond this, namespaces start closed, so that the browser has little to lay out. */
+const MOST_WORKLOADS_OPEN = 200;
+
+const item = ({ label, facts, amiss, children = [] }: Entry): Markup =>
+  html`<li><span class="object">${label}</span> <span class="${amiss ? 'amiss' : 'faint'}">${facts}</span>
+${children.length > 0 && html`<ul>${children.map(item)}</ul>`}</li>`;
+
+const namespaceTree = (namespace: NamespaceView, open: boolean): Markup =>
+  html`<details data-name="${namespace.name}" ${open && 'open'}>
+<summary><b>${namespace.name}</b> <span class="faint">${totalsLine([namespace])}</span></summary>
+<ul>${outlineOf(namespace).map(item)}</ul>
+</details>`;
+
+export function statusPage(overview: Overview): string {
+  const { namespaces, findings } = overview;
+  const totals = totalsOf(namespaces);
+  const workloads = namespaces.flatMap((namespace) => namespace.workloads);
+  const services = namespaces.flatMap((namespace) => namespace.services);
+  return page(overviewTitle(overview), [
+    html`<p class="faint">${totalsLine(namespaces)}</p>`,
+    cards([
+      { count: totals.services, label: 'Services', target: 'objects', parts: tally(services, ({ type }) => type) },
+      {
+        count: totals.workloads,
+        label: 'workloads',
+        target: 'objects',
+        parts: tally(workloads, ({ ready, desired }) => (ready < desired ? 'short of ready pods' : 'ready')),
+      },
+      findingsCard(findings),
+    ]),
+    findingsSection(findings),
+    html`<section id="objects">
+<h2>Namespaces</h2>
+<p class="tools"><input type="search" aria-label="Filter: objects" placeholder="Filter"> <span role="status" class="faint"></span></p>
+${namespaces.map((namespace) => namespaceTree(namespace, totals.workloads <= MOST_WORKLOADS_OPEN))}
+</section>`,
+  ]);
+}

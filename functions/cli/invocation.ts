@@ -1,0 +1,44 @@
+import { InputError, messageOf } from '../cluster/errors.ts';
+import { toJson } from './escape.ts';
+import type { Flags } from './flags.ts';
+import type { StreamLog } from './log.ts';
+import { write } from './streams.ts';
+import { NO_STYLE, type Style, styleFor } from './text/style.ts';
+
+export const EXIT = { ok: 0, failure: 1, badInput: 2 } as const;
+
+export interface Invocation {
+  readonly flags: Flags;
+  readonly operand: string | undefined;
+  readonly log: StreamLog;
+}
+
+/** One result, in each of its forms. */
+export interface Result {
+  readonly title: string;
+  readonly data: unknown;
+  text(style: Style): string;
+  /** Without it, `--output html` puts the text on a page. */
+  html?(): Promise<string>;
+  dot?(): string;
+}
+
+async function render(result: Result, flags: Flags): Promise<string> {
+  // Repeated passes write one report a line.
+  if (flags.output === 'json') return toJson(result.data, flags.deschedulingInterval ? 0 : 2);
+  if (flags.output === 'dot' && result.dot) return result.dot();
+  if (flags.output !== 'html') return result.text(styleFor(process.stdout, process.env));
+  return result.html?.() ?? (await import('./html/page.ts')).textPage(result.title, result.text(NO_STYLE));
+}
+
+export async function print({ flags, log }: Invocation, result: Result): Promise<void> {
+  const rendered = await render(result, flags);
+  log.clearProgress();
+  await write(process.stdout, `${rendered}\n`);
+}
+
+export function logFailure(log: StreamLog, error: unknown): void {
+  const named = error instanceof Error && !(error instanceof InputError) && error.name !== 'Error';
+  log.error(named ? `${error.name}: ${error.message}` : messageOf(error));
+  if (error instanceof Error) log.debug('where it failed', { stack: error.stack });
+}

@@ -1,0 +1,34 @@
+import type { Cluster } from '../cluster/cluster.ts';
+import { InputError } from '../cluster/errors.ts';
+import { nearest } from '../cluster/nearest.ts';
+import { type Pod, podId } from '../cluster/pod.ts';
+
+const MOST_SUGGESTIONS = 5;
+
+const didYouMean = (names: readonly string[]): string => (names.length > 0 ? ` Did you mean ${names.join(', ')}?` : '');
+
+export function findPod({ pods }: Cluster, id: string): Pod {
+  const found = pods.find((pod) => podId(pod) === id);
+  if (found) return found;
+  // People give the wrong namespace, or only the workload's name, or the name of a pod that has since been replaced.
+  const name = id.slice(id.lastIndexOf('/') + 1);
+  const idsOf = (test: (pod: Pod) => boolean) => pods.filter(test).map(podId).sort();
+  const near = new Set([
+    ...idsOf((pod) => pod.name === name),
+    ...idsOf((pod) => (id.includes('/') ? podId(pod) : pod.name).startsWith(id)),
+    ...nearest(id, pods.map(podId), MOST_SUGGESTIONS),
+  ]);
+  const problem = id.includes('/') ? `There is no pod ${id}.` : `Name the pod as NAMESPACE/POD, not "${id}".`;
+  throw new InputError(problem + didYouMean([...near].slice(0, MOST_SUGGESTIONS)));
+}
+
+/** A misspelt namespace would otherwise look healthy, and pass `--fail-on`. */
+export function requireNamespace(cluster: Cluster, namespace: string): void {
+  const { pods, controllers, services, budgets, autoscalers } = cluster;
+  const known = new Set(cluster.namespaces.map(({ name }) => name));
+  for (const objects of [pods, controllers, services, budgets, autoscalers]) {
+    for (const object of objects) known.add(object.namespace);
+  }
+  if (known.has(namespace)) return;
+  throw new InputError(`There is no namespace ${namespace}.${didYouMean(nearest(namespace, known, MOST_SUGGESTIONS))}`);
+}

@@ -1,0 +1,132 @@
+import type {
+  AutoscalerView,
+  BudgetView,
+  ControllerView,
+  NamespaceView,
+  Overview,
+  PodView,
+  ServiceView,
+  WorkloadView,
+} from './overview.ts';
+import { counted, groupBy } from './words.ts';
+
+/** One object in the tree that `status` shows, as text or as a page. */
+export interface Entry {
+  readonly label: string;
+  readonly facts: string;
+  /** Something about it deserves a look. */
+  readonly amiss?: boolean;
+  readonly children?: readonly Entry[];
+}
+
+const MOST_UNREADY_NAMED = 5;
+
+const listed = (facts: readonly (string | false | null)[]): string => facts.filter(Boolean).join(', ');
+
+const isAmiss = ({ state }: PodView): boolean => state !== 'Ready' && state !== 'Succeeded';
+
+const podEntry = (pod: PodView): Entry => ({
+  label: pod.label,
+  facts: listed([pod.state, pod.node ? `on ${pod.node}` : 'on no node']),
+  amiss: isAmiss(pod),
+});
+
+/** Healthy pods are only counted. */
+function unreadyPods(pods: readonly PodView[]): Entry[] {
+  const unready = pods.filter(isAmiss);
+  const more = unready.length - MOST_UNREADY_NAMED;
+  const named = unready.slice(0, MOST_UNREADY_NAMED).map(podEntry);
+  return more > 0 ? [...named, { label: '…', facts: `${counted(more, 'more pod')} not ready`, amiss: true }] : named;
+}
+
+export const podStates = (pods: readonly PodView[]): string =>
+  listed([...groupBy(pods, (pod) => pod.state)].map(([state, same]) => `${same.length} ${state}`));
+
+export const serviceFacts = ({ type, selector, selects }: ServiceView): string =>
+  listed([type, selector === null ? 'no selector' : selects.length === 0 && `nothing matches ${selector}`]);
+
+export const budgetFacts = ({ minAvailable, maxUnavailable, disruptionsAllowed, selects }: BudgetView): string =>
+  listed([
+    minAvailable !== null && `minAvailable ${minAvailable}`,
+    maxUnavailable !== null && `maxUnavailable ${maxUnavailable}`,
+    disruptionsAllowed === null ? 'status out of date' : `allows ${counted(disruptionsAllowed, 'disruption')}`,
+    selects.length === 0 && 'selects nothing',
+  ]);
+
+export const autoscalerFacts = ({ target, workload, minReplicas, maxReplicas }: AutoscalerView): string =>
+  listed([`scales ${target} from ${minReplicas} to ${maxReplicas}`, workload === null && 'target not seen']);
+
+const revisionEntry = ({ label, revision, pods }: ControllerView): Entry => ({
+  label,
+  facts: listed([revision !== null && `revision ${revision}`, podStates(pods) || 'no pods']),
+  children: unreadyPods(pods),
+});
+
+function workloadEntry({ label, ready, desired, zones, controllers }: WorkloadView): Entry {
+  const [top, ...below] = controllers;
+  const finished = controllers.flatMap(({ pods }) => pods).filter(({ state }) => state === 'Succeeded').length;
+  return {
+    label,
+    facts: listed([
+      `${ready}/${desired} ready`,
+      finished > 0 && `${finished} Succeeded`,
+      ...zones.map(({ zone, pods }) => `${pods} in ${zone}`),
+      top?.read === false && 'known only by reference',
+      top?.read === true && label.startsWith('ReplicaSet/') && 'no owner',
+    ]),
+    amiss: ready < desired,
+    children: [...unreadyPods(top?.pods ?? []), ...below.map(revisionEntry)],
+  };
+}
+
+/** Each Service over what it selects, then every object that no Service leads to. */
+export function outlineOf({ services, workloads, barePods, autoscalers, budgets }: NamespaceView): Entry[] {
+  const autoscalerEntry = (view: AutoscalerView): Entry => ({ label: view.label, facts: autoscalerFacts(view) });
+  const budgetEntry = (view: BudgetView): Entry => ({ label: view.label, facts: budgetFacts(view) });
+  const attached = groupBy(
+    [
+      ...autoscalers.flatMap((view) =>
+        view.workload === null ? [] : [{ to: view.workload, entry: autoscalerEntry(view) }],
+      ),
+      ...budgets.flatMap((view) => view.selects.map((to) => ({ to, entry: budgetEntry(view) }))),
+    ],
+    ({ to }) => to,
+  );
+  const selectable = [...workloads.map(workloadEntry), ...barePods.map(podEntry)].map((entry) => ({
+    ...entry,
+    children: [...(entry.children ?? []), ...(attached.get(entry.label) ?? []).map((each) => each.entry)],
+  }));
+  const byLabel = groupBy(selectable, ({ label }) => label);
+  const served = new Set(services.flatMap(({ selects }) => selects));
+  return [
+    ...services.map((service) => ({
+      label: service.label,
+      facts: serviceFacts(service),
+      amiss: service.selector !== null && service.selects.length === 0,
+      children: [...new Set(service.selects)].flatMap((label) => byLabel.get(label) ?? []),
+    })),
+    ...selectable.filter(({ label }) => !served.has(label)),
+    ...[
+      ...autoscalers.filter(({ workload }) => workload === null).map(autoscalerEntry),
+      ...budgets.filter(({ selects }) => selects.length === 0).map(budgetEntry),
+    ].map((entry) => ({ ...entry, amiss: true })),
+  ];
+}
+
+export const overviewTitle = ({ cluster, namespace }: Overview): string =>
+  `Status of ${namespace === null ? '' : `${namespace} in `}${cluster}`;
+
+export function totalsOf(namespaces: readonly NamespaceView[]): { services: number; workloads: number; pods: number } {
+  const workloads = namespaces.flatMap((namespace) => namespace.workloads);
+  const owned = workloads.flatMap(({ controllers }) => controllers).flatMap(({ pods }) => pods);
+  return {
+    services: namespaces.flatMap(({ services }) => services).length,
+    workloads: workloads.length,
+    pods: owned.length + namespaces.flatMap(({ barePods }) => barePods).length,
+  };
+}
+
+export function totalsLine(namespaces: readonly NamespaceView[]): string {
+  const { services, workloads, pods } = totalsOf(namespaces);
+  return listed([counted(services, 'Service'), counted(workloads, 'workload'), counted(pods, 'pod')]);
+}

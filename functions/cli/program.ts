@@ -1,0 +1,156 @@
+import { Command, CommanderError, type Option } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
+import { InputError } from '../cluster/errors.ts';
+import {
+  clusterOptions,
+  type Flags,
+  type Format,
+  nowOption,
+  outputOptions,
+  passOptions,
+  policyOptions,
+  snapshotOption,
+  statusOptions,
+} from './flags.ts';
+import { EXIT, type Invocation, logFailure } from './invocation.ts';
+import { StreamLog } from './log.ts';
+import { normalise } from './spellings.ts';
+import { errorCodeOf } from './streams.ts';
+import { ignoredFlagsWarning, ignoredOptions } from './upstream-flags.ts';
+
+type Action = (invocation: Invocation) => Promise<number>;
+
+interface Definition {
+  /** Its name and operand. */
+  readonly usage: string;
+  readonly summary: string;
+  readonly examples: readonly string[];
+  readonly options: readonly Option[];
+  readonly formats?: readonly Format[];
+  /** Imported when it is run, so that no command pays for another's start-up. */
+  load(): Promise<Action>;
+}
+
+/** Every command accepts the shared flags, so that one set of them serves a whole script, but lists only its own. */
+const hidden = (options: Option[]): Option[] => options.map((option) => option.hideHelp());
+
+const POLICY = '--policy-config-file policy.yaml';
+
+const definitions = (): Definition[] => [
+  {
+    usage: 'run',
+    summary: 'Run one pass, and evict. The default command.',
+    examples: [`run ${POLICY} --cluster prod --region eu-west-1`, `run ${POLICY} --descheduling-interval 5m`],
+    options: [...passOptions(), ...hidden([snapshotOption(), nowOption()]), ...policyOptions(), ...clusterOptions()],
+    load: async () => (await import('./commands/run.ts')).run,
+  },
+  {
+    usage: 'plan',
+    summary: 'Show what a pass would do, with no write to the cluster.',
+    examples: [`plan ${POLICY}`, `plan ${POLICY} --snapshot cluster.json --output html > plan.html`],
+    options: [nowOption(), ...hidden(passOptions()), ...policyOptions(), ...clusterOptions(), snapshotOption()],
+    load: async () => (await import('./commands/run.ts')).plan,
+  },
+  {
+    usage: 'explain <namespace/pod>',
+    summary: 'Say why each profile would or would not evict a pod.',
+    examples: [`explain shop/web-6d9f-x2k ${POLICY}`],
+    options: [nowOption(), ...policyOptions(), ...clusterOptions(), snapshotOption()],
+    load: async () => (await import('./commands/explain.ts')).explain,
+  },
+  {
+    usage: 'status [namespace]',
+    summary: 'Show Services, workloads, autoscalers, budgets and findings.',
+    examples: ['status shop', 'status --fail-on error', 'status shop --output dot | dot -Tsvg > shop.svg'],
+    options: [...statusOptions(), ...hidden([nowOption(), ...policyOptions()]), ...clusterOptions(), snapshotOption()],
+    formats: ['text', 'json', 'html', 'dot'],
+    load: async () => (await import('./commands/status.ts')).status,
+  },
+  {
+    usage: 'validate [file]',
+    summary: 'Check a policy, with no cluster.',
+    examples: ['validate policy.yaml', `validate ${POLICY} --output json`],
+    options: [...policyOptions(), ...hidden(clusterOptions())],
+    load: async () => (await import('./commands/validate.ts')).validate,
+  },
+  {
+    usage: 'snapshot',
+    summary: 'Write what a plan needs to standard output as JSON, with no secrets.',
+    examples: ['snapshot > cluster.json', `snapshot --context prod ${POLICY} > cluster.json`],
+    options: [...policyOptions(), ...clusterOptions()],
+    formats: ['text', 'json'],
+    load: async () => (await import('./commands/snapshot.ts')).snapshot,
+  },
+  {
+    usage: 'doctor',
+    summary: 'Check sign-in, reach and each permission, and print the mend.',
+    examples: [`doctor --cluster prod --region eu-west-1 ${POLICY}`],
+    options: [...policyOptions(), ...clusterOptions()],
+    load: async () => (await import('./commands/doctor.ts')).doctor,
+  },
+];
+
+const examplesHelp = (examples: readonly string[]): string =>
+  `\nExamples:\n${examples.map((example) => `  ${manifest.name} ${example}`).join('\n')}`;
+
+export interface Request {
+  readonly command: string;
+  readonly flags: Flags;
+  readonly operand: string | undefined;
+  load(): Promise<Action>;
+}
+
+/** Undefined when help or the version was asked for, and has been printed. */
+export function parseCommandLine(words: readonly string[]): Request | undefined {
+  let request: Request | undefined;
+  const program = new Command(manifest.name)
+    .description(`${manifest.description}.`)
+    .version(manifest.version)
+    .addHelpText('after', examplesHelp([`validate policy.yaml`, `plan ${POLICY}`, 'help plan']))
+    .configureOutput({ outputError: () => {} })
+    .exitOverride();
+  for (const { usage, summary, examples, options, formats, load } of definitions()) {
+    const command = program.command(usage).description(summary).addHelpText('after', examplesHelp(examples));
+    for (const option of [...options, ...outputOptions(formats ?? ['text', 'json', 'html']), ...ignoredOptions()]) {
+      command.addOption(option);
+    }
+    command.action(() => {
+      request = { command: command.name(), flags: command.opts<Flags>(), operand: command.args[0], load };
+    });
+  }
+  program.command('version', { hidden: true }).action(() => console.log(manifest.version));
+
+  try {
+    program.parse(normalise(words, program), { from: 'user' });
+  } catch (cause) {
+    if (!(cause instanceof CommanderError)) throw cause;
+    if (cause.exitCode === 0) return undefined;
+    const message = cause.code === 'commander.help' ? 'Name one of the commands above.' : cause.message;
+    throw new InputError(message.replace(/^error: /, ''), { cause });
+  }
+  return request;
+}
+
+/** Runs one command line and gives its exit code. */
+export async function runCommandLine(words: readonly string[]): Promise<number> {
+  let log = new StreamLog(process.stderr);
+  try {
+    const request = parseCommandLine(words);
+    if (!request) return EXIT.ok;
+    const { command, flags, operand } = request;
+    // A live pass that fails prints no report, so by default its log names each pod that it evicted.
+    const evicts = command === 'run' && !flags.dryRun;
+    log = new StreamLog(process.stderr, flags.loggingFormat, flags.v ?? (evicts ? 1 : 0));
+    const warning = ignoredFlagsWarning(flags);
+    if (warning) log.warn(warning);
+    const action = await request.load();
+    return await action({ flags, operand, log });
+  } catch (error) {
+    // Whoever read the result, such as `head`, has seen enough.
+    if (errorCodeOf(error) === 'EPIPE') return EXIT.ok;
+    logFailure(log, error);
+    return error instanceof InputError ? EXIT.badInput : EXIT.failure;
+  } finally {
+    log.clearProgress();
+  }
+}

@@ -1,0 +1,101 @@
+import { podId } from '../../cluster/pod.ts';
+import type {
+  Check,
+  Explanation,
+  ProfileExplanation,
+  StrategyExplanation,
+  Whereabouts,
+} from '../../planner/explanation.ts';
+import { allVisible } from '../escape.ts';
+import { groupBy, route } from '../words.ts';
+import { indented, paragraphs, section } from './layout.ts';
+import type { Style } from './style.ts';
+
+const STAGE_WIDTH = 'protection'.length;
+
+/** In the planner's order. Neighbours that pass share a line, so that a hold stands out. */
+function checkLines(checks: readonly Check[], style: Style): string[] {
+  return [...groupBy(checks, (check) => check.stage)].flatMap(([stage, inStage]) => {
+    const lines: string[] = [];
+    for (const [index, { name, hold }] of inStage.entries()) {
+      if (hold)
+        lines.push(
+          `${style.caution('hold')} ${name}, ${hold.code}: ${hold.detail}`,
+          style.faint(`     ${hold.remedy}`),
+        );
+      else if (index > 0 && !inStage[index - 1]?.hold) lines.push(`${lines.pop()}, ${name}`);
+      else lines.push(`${style.good('pass')} ${name}`);
+    }
+    return lines.map((line, index) => `${(index === 0 ? stage : '').padEnd(STAGE_WIDTH)}  ${line}`);
+  });
+}
+
+function placementLines(placement: Whereabouts | undefined): string[] {
+  if (!placement) return [];
+  const best = placement.candidates.map(({ node, score }) => `${node} (score ${Math.round(score)})`);
+  return [
+    placement.summary,
+    ...(placement.destination ? [`expected on ${placement.destination}`] : []),
+    ...(best.length > 0 ? [`best first: ${best.join(', ')}`] : []),
+  ];
+}
+
+function strategyLines({ name, outcome, sees, checks, placement }: StrategyExplanation, style: Style): string[] {
+  const outcomes = {
+    evicted: style.good('would evict it'),
+    held: style.caution('proposes it, but it is held'),
+    'not proposed': 'does not propose it',
+    'already evicted': 'finds it already evicted',
+    failed: style.bad('could not run'),
+  };
+  return section(`${name} ${outcomes[outcome]}`, [
+    sees,
+    ...checkLines(checks, style),
+    ...section('where it could land by then', placementLines(placement)),
+  ]);
+}
+
+function profileLines(profile: ProfileExplanation, style: Style): string[] {
+  const shownAlready = profile.strategies.some(({ checks }) => checks.some(({ stage }) => stage === 'protection'));
+  return [
+    `${style.strong(`Profile ${profile.name}`)}: ${profile.nodeSelected ? 'selects' : 'does not select'} its node`,
+    ...indented([
+      profile.selection,
+      ...profile.strategies.flatMap((strategy) => strategyLines(strategy, style)),
+      ...(shownAlready || !profile.nodeSelected
+        ? []
+        : section('If it were proposed', checkLines(profile.protections, style))),
+    ]),
+  ];
+}
+
+function answer({ skipped, eviction, profiles }: Explanation, style: Style): string[] {
+  if (skipped)
+    return [`${style.caution('It stays')}: the pass would be skipped, ${skipped.reason}. ${skipped.message}`];
+  if (eviction) {
+    return [
+      `${style.good('It would be evicted')} by ${eviction.strategy}, profile ${eviction.profile}: ${eviction.reason}`,
+      `${route(eviction)}${eviction.onlyReplica ? style.caution('  (its only replica)') : ''}`,
+    ];
+  }
+  const strategies = profiles.flatMap((profile) => profile.strategies);
+  const hold = strategies.flatMap(({ checks }) => checks).find((check) => check.hold)?.hold;
+  if (hold) return [`${style.caution('It is held')}, ${hold.code}: ${hold.detail}`, `To change that: ${hold.remedy}`];
+  const why = profiles.some((profile) => profile.nodeSelected)
+    ? 'no strategy proposes it'
+    : 'no profile selects its node';
+  return [`${style.strong('It stays')}: ${why}.`];
+}
+
+export function explanationText(unsafe: Explanation, style: Style): string {
+  const explanation = allVisible(unsafe);
+  const { workload, node, profiles, placement } = explanation;
+  return paragraphs([
+    section(
+      `${style.strong(podId(explanation))}, ${workload ? `of ${workload}` : 'a bare pod'}, on ${node ?? 'no node'}`,
+      answer(explanation, style),
+    ),
+    ...profiles.map((profile) => profileLines(profile, style)),
+    section(style.strong('Where it could land now'), placementLines(placement)),
+  ]);
+}

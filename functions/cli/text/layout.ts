@@ -1,0 +1,36 @@
+import type { Finding } from '../../workloads/types.ts';
+import { grouped } from '../words.ts';
+import type { Style } from './style.ts';
+
+export type Lines = readonly string[];
+
+export const indented = (lines: Lines): string[] => lines.map((line) => `  ${line}`);
+
+/** A heading over indented lines, or nothing when there are none. */
+export const section = (heading: string, lines: Lines): string[] =>
+  lines.length > 0 ? [heading, ...indented(lines)] : [];
+
+export const paragraphs = (blocks: readonly Lines[]): string =>
+  blocks
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join('\n'))
+    .join('\n\n');
+
+export const widest = (texts: readonly string[]): number =>
+  texts.reduce((most, text) => Math.max(most, text.length), 0);
+
+export const andMore = (count: number, style: Style): string[] =>
+  count > 0 ? [style.faint(`… and ${grouped(count)} more`)] : [];
+
+export function findingsSection(findings: readonly Finding[], style: Style, most = findings.length): string[] {
+  const paints = { error: style.bad, warning: style.caution, info: style.faint };
+  const lines = findings
+    .slice(0, most)
+    .flatMap(({ key, severity, objects, message, suggestion }) =>
+      section(`${paints[severity](severity)} ${key}: ${objects.join(', ')}`, [
+        message,
+        style.faint(`Mend: ${suggestion}`),
+      ]),
+    );
+  return section(style.strong('Findings'), [...lines, ...andMore(findings.length - most, style)]);
+}

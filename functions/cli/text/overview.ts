@@ -1,0 +1,28 @@
+import { allVisible } from '../escape.ts';
+import { type Entry, outlineOf, overviewTitle, totalsLine } from '../outline.ts';
+import type { Overview } from '../overview.ts';
+import { counted } from '../words.ts';
+import { findingsSection, indented, paragraphs, section } from './layout.ts';
+import type { Style } from './style.ts';
+
+function entryLines({ label, facts, amiss, children = [] }: Entry, style: Style): string[] {
+  return [
+    `${label}  ${(amiss ? style.caution : style.faint)(facts)}`,
+    ...indented(children.flatMap((child) => entryLines(child, style))),
+  ];
+}
+
+export function overviewText(unsafe: Overview, style: Style): string {
+  const overview = allVisible(unsafe);
+  const { namespaces, findings } = overview;
+  return paragraphs([
+    [style.strong(`${overviewTitle(overview)}: ${totalsLine(namespaces)}, ${counted(findings.length, 'finding')}`)],
+    ...namespaces.map((namespace) =>
+      section(
+        style.strong(`Namespace ${namespace.name}`),
+        outlineOf(namespace).flatMap((entry) => entryLines(entry, style)),
+      ),
+    ),
+    findingsSection(findings, style),
+  ]);
+}

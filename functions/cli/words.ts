@@ -1,0 +1,27 @@
+import type { EvictionEntry, Report } from '../planner/report.ts';
+
+/** By hand, because the first use of Intl costs more than planning a small cluster. */
+export const grouped = (count: number): string => String(count).replace(/\B(?=(\d{3})+$)/g, ',');
+
+export const counted = (count: number, noun: string): string => `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
+
+export const heldCount = (report: Report): number => report.held.reduce((sum, group) => sum + group.count, 0);
+
+export const reportTitle = (report: Report): string => `${report.dryRun ? 'Plan for' : 'Pass over'} ${report.cluster}`;
+
+export const movesTitle = (report: Report): string => (report.dryRun ? 'Would evict' : 'Evicted');
+
+export const route = ({ node, destination }: EvictionEntry): string =>
+  destination ? `${node} → ${destination}` : node;
+
+/** In the order in which each key first appears. */
+export function groupBy<Item>(items: Iterable<Item>, keyOf: (item: Item) => string): Map<string, Item[]> {
+  const groups = new Map<string, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
