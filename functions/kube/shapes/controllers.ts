@@ -1,0 +1,87 @@
+import { annotationsField, GENERATION_FIELD, LABELS_FIELD, labelSelector, OWNED_FIELDS } from './common.ts';
+import { flag, integer, labels, text } from './scalars.ts';
+import { type Decoded, list, message } from './shape.ts';
+
+export const REVISION_ANNOTATION = 'deployment.kubernetes.io/revision';
+
+const metadata = [
+  1,
+  message({ ...OWNED_FIELDS, ...GENERATION_FIELD, ...annotationsField([REVISION_ANNOTATION]) }),
+] as const;
+
+const template = message({ metadata: [1, message(LABELS_FIELD)] });
+
+const REPLICATED = { replicas: [1, integer], selector: [2, labelSelector], template: [3, template] } as const;
+const REPLICATED_BY_LABELS = { ...REPLICATED, selector: [2, labels] } as const;
+
+const replicaStatus = message({ observedGeneration: [3, integer] });
+
+const deploymentStatus = message({
+  observedGeneration: [1, integer],
+  replicas: [2, integer],
+  updatedReplicas: [3, integer],
+  conditions: [6, list(message({ type: [1, text], reason: [4, text] }))],
+});
+
+const statefulSetStatus = message({
+  observedGeneration: [1, integer],
+  currentRevision: [6, text],
+  updateRevision: [7, text],
+});
+
+const daemonSetStatus = message({
+  currentNumberScheduled: [1, integer],
+  desiredNumberScheduled: [3, integer],
+  observedGeneration: [5, integer],
+  updatedNumberScheduled: [6, integer],
+});
+
+export const replicaSet = message({ metadata, spec: [2, message(REPLICATED)], status: [3, replicaStatus] });
+
+export const replicationController = message({
+  metadata,
+  spec: [2, message(REPLICATED_BY_LABELS)],
+  status: [3, replicaStatus],
+});
+
+export const deployment = message({
+  metadata,
+  spec: [2, message({ ...REPLICATED, paused: [7, flag] })],
+  status: [3, deploymentStatus],
+});
+
+/** Only ever read as JSON, so its field numbers are not OpenShift's. */
+export const deploymentConfig = message({
+  metadata,
+  spec: [2, message({ ...REPLICATED_BY_LABELS, paused: [7, flag] })],
+  status: [3, deploymentStatus],
+});
+
+export const statefulSet = message({ metadata, spec: [2, message(REPLICATED)], status: [3, statefulSetStatus] });
+
+export const daemonSet = message({
+  metadata,
+  spec: [2, message({ selector: [1, labelSelector], template: [2, template] })],
+  status: [3, daemonSetStatus],
+});
+
+const jobSpec = message({ selector: [4, labelSelector], template: [6, template] });
+
+export const job = message({ metadata, spec: [2, jobSpec] });
+
+export const cronJob = message({ metadata, spec: [2, message({ jobTemplate: [5, message({ spec: [2, jobSpec] })] })] });
+
+/** The fields of every kind of controller together; each kind has some of them. */
+export interface ApiController {
+  readonly metadata?: Decoded<(typeof metadata)[1]>;
+  readonly spec?: {
+    readonly replicas?: number;
+    readonly selector?: Decoded<typeof labelSelector> | Decoded<typeof labels>;
+    readonly template?: Decoded<typeof template>;
+    readonly paused?: boolean;
+    readonly jobTemplate?: { readonly spec?: Decoded<typeof jobSpec> };
+  };
+  readonly status?: Decoded<typeof deploymentStatus> &
+    Decoded<typeof statefulSetStatus> &
+    Decoded<typeof daemonSetStatus>;
+}

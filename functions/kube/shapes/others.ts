@@ -1,0 +1,109 @@
+import { NODE_ANNOTATIONS, ZONE_LABEL } from '../../cluster/well-known.ts';
+import {
+  annotationsField,
+  GENERATION_FIELD,
+  LABELS_FIELD,
+  LIFETIME_FIELDS,
+  labelSelector,
+  NAME_FIELDS,
+  nameOnly,
+  nodeSelector,
+} from './common.ts';
+import { countOrPercent, flag, integer, labels, quantities, text, time, unique } from './scalars.ts';
+import { list, map, message } from './shape.ts';
+
+const metadata = [1, nameOnly] as const;
+
+const nodeMetadata = message({
+  ...NAME_FIELDS,
+  ...LIFETIME_FIELDS,
+  ...LABELS_FIELD,
+  ...annotationsField(Object.values(NODE_ANNOTATIONS)),
+});
+
+const taint = message({ key: [1, text], value: [2, text], effect: [3, text] });
+
+const nodeStatus = message({
+  capacity: [1, quantities],
+  allocatable: [2, quantities],
+  conditions: [4, list(message({ type: [1, text], status: [2, text] }))],
+});
+
+export const node = message({
+  metadata: [1, nodeMetadata],
+  spec: [2, message({ unschedulable: [4, flag], taints: [5, list(taint)] })],
+  status: [3, nodeStatus],
+});
+
+export const namespace = message({ metadata: [1, message({ ...NAME_FIELDS, ...LABELS_FIELD })] });
+
+const budgetSpec = message({
+  minAvailable: [1, countOrPercent],
+  selector: [2, labelSelector],
+  maxUnavailable: [3, countOrPercent],
+  unhealthyPodEvictionPolicy: [4, text],
+});
+
+const budgetStatus = message({
+  observedGeneration: [1, integer],
+  disruptionsAllowed: [3, integer],
+  currentHealthy: [4, integer],
+  desiredHealthy: [5, integer],
+  expectedPods: [6, integer],
+});
+
+export const budget = message({
+  metadata: [1, message({ ...NAME_FIELDS, ...GENERATION_FIELD })],
+  spec: [2, budgetSpec],
+  status: [3, budgetStatus],
+});
+
+const scaleTarget = message({ kind: [1, text], name: [2, unique], apiVersion: [3, text] });
+
+export const autoscaler = message({
+  metadata,
+  spec: [2, message({ scaleTargetRef: [1, scaleTarget], minReplicas: [2, integer], maxReplicas: [3, integer] })],
+});
+
+export const service = message({ metadata, spec: [2, message({ selector: [2, labels], type: [4, text] })] });
+
+export const CLASS_ANNOTATION = 'volume.beta.kubernetes.io/storage-class';
+
+export const claim = message({
+  metadata: [1, message({ ...NAME_FIELDS, ...annotationsField([CLASS_ANNOTATION]) })],
+  spec: [2, message({ volumeName: [3, unique], storageClassName: [5, text] })],
+});
+
+const VOLUME_LABELS = [
+  ZONE_LABEL,
+  'topology.kubernetes.io/region',
+  'failure-domain.beta.kubernetes.io/zone',
+  'failure-domain.beta.kubernetes.io/region',
+];
+
+const volumeSpec = message({ nodeAffinity: [9, message({ required: [1, nodeSelector] })] }, [
+  2,
+  {
+    awsElasticBlockStore: [2, message({ volumeID: [1, unique] })],
+    csi: [22, message({ driver: [1, text], volumeHandle: [2, unique] })],
+  },
+]);
+
+export const volume = message({
+  metadata: [1, message({ ...NAME_FIELDS, labels: [11, map(text, text, VOLUME_LABELS)] })],
+  spec: [2, volumeSpec],
+});
+
+const csiDriver = message({ name: [1, text], allocatable: [4, message({ count: [1, integer] })] });
+
+export const csiNode = message({ metadata, spec: [2, message({ drivers: [1, list(csiDriver)] })] });
+
+export const priorityClass = message({ metadata, value: [2, integer] });
+
+export const nodeMetrics = message({ metadata, timestamp: [2, time], usage: [4, quantities] });
+
+export const podMetrics = message({
+  metadata,
+  timestamp: [2, time],
+  containers: [4, list(message({ usage: [2, quantities] }))],
+});

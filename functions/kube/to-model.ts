@@ -1,0 +1,70 @@
+import { isDeepStrictEqual } from 'node:util';
+import { type Cluster, EMPTY_CLUSTER } from '../cluster/cluster.ts';
+import { InputError } from '../cluster/errors.ts';
+import { ALL_KINDS, type ApiObject, type Kind, type ModelItem } from './kinds.ts';
+import { isRecord, type Shape, ShapeError } from './shapes/shape.ts';
+import { groupOf } from './to-model/common.ts';
+import { Sharing } from './to-model/sharing.ts';
+
+const KINDS_BY_NAME = new Map(ALL_KINDS.map((kind) => [kind.name, kind]));
+
+/** Custom resources reuse names such as Service and Job, always in a group with a dot. */
+function kindOf({ kind: name, apiVersion }: Record<string, unknown>): Kind | undefined {
+  const kind = typeof name === 'string' ? KINDS_BY_NAME.get(name) : undefined;
+  const group = typeof apiVersion === 'string' ? groupOf(apiVersion) : '';
+  return group.includes('.') && group !== groupOf(kind?.apiVersion) ? undefined : kind;
+}
+
+/** Cuts an object in JSON form down to a shape. An error names the object and the field. */
+export function decodeJson<T>(kindName: string, shape: Shape<T>, object: unknown): T {
+  try {
+    return shape.fromJson(object);
+  } catch (cause) {
+    if (!(cause instanceof ShapeError)) throw cause;
+    const { namespace, name } =
+      isRecord(object) && isRecord(object.metadata) ? object.metadata : ({} as Record<string, unknown>);
+    const id = [namespace, name].filter((part) => typeof part === 'string').join('/');
+    throw new InputError(`${kindName} ${id}: ${cause.path.join('.')} ${cause.message}`, { cause });
+  }
+}
+
+export function assemble(lists: Iterable<readonly [Kind, readonly ModelItem[]]>, base = EMPTY_CLUSTER): Cluster {
+  const cluster: Record<keyof Cluster, readonly ModelItem[]> = { ...base };
+  for (const [{ part }, items] of lists) cluster[part] = cluster[part].concat(items);
+  return cluster as Cluster;
+}
+
+/** Gathers objects of any kinds, in JSON form, into the model. */
+export class ClusterBuilder {
+  readonly #sharing = new Sharing();
+  readonly #items = new Map<Kind, Map<string, ModelItem>>();
+
+  /** Says whether the object is of a kind that we read. */
+  add(object: unknown): boolean {
+    const kind = isRecord(object) ? kindOf(object) : undefined;
+    if (!kind) return false;
+    const decoded = decodeJson<ApiObject>(kind.name, kind.shape, object);
+    const { namespace, name } = decoded.metadata ?? {};
+    if (!name) throw new InputError(`a ${kind.name} has no metadata.name`);
+    const id = namespace ? `${namespace}/${name}` : name;
+    const item = kind.toModel(decoded, this.#sharing);
+    const items = this.#items.get(kind) ?? new Map<string, ModelItem>();
+    // `kubectl get all,pods` repeats objects, which is harmless; two versions of one object are not.
+    if (items.has(id) && !isDeepStrictEqual(items.get(id), item)) {
+      throw new InputError(`${kind.name} ${id} appears twice, with different contents; keep one of them`);
+    }
+    this.#items.set(kind, items.set(id, item));
+    return true;
+  }
+
+  build(): Cluster {
+    return assemble(ALL_KINDS.map((kind) => [kind, [...(this.#items.get(kind)?.values() ?? [])]]));
+  }
+}
+
+/** Objects of other kinds are ignored. */
+export function clusterFromObjects(objects: Iterable<unknown>): Cluster {
+  const builder = new ClusterBuilder();
+  for (const object of objects) builder.add(object);
+  return builder.build();
+}

@@ -1,0 +1,52 @@
+import type { Named } from '../../cluster/cluster.ts';
+import type { NodeTerm, OwnerRef } from '../../cluster/pod.ts';
+import { fromLabelSelector, type Labels, MATCH_NOTHING, type Selector } from '../../cluster/selector.ts';
+import type { ApiLabelSelector, ApiName, ApiNodeSelector, ApiNodeTerm, ApiOwner } from '../shapes/common.ts';
+import { NONE, type Sharing } from './sharing.ts';
+
+export const groupOf = (apiVersion = ''): string => apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
+
+export const nameOf = (metadata: ApiName | undefined): string => metadata?.name ?? '';
+
+export function namedOf(metadata: ApiName | undefined, sharing: Sharing): Named {
+  return { namespace: sharing.text(metadata?.namespace ?? 'default'), name: nameOf(metadata) };
+}
+
+export function ownersOf(
+  references: readonly ApiOwner[] | undefined,
+  sharing: Sharing,
+): { owners: readonly OwnerRef[]; controller: OwnerRef | undefined } {
+  if (!references?.length) return { owners: NONE, controller: undefined };
+  const owners = sharing.owners.share(
+    references.map(({ apiVersion, kind = '', name = '', uid = '' }) => ({
+      group: groupOf(apiVersion),
+      kind,
+      name,
+      uid,
+    })),
+  );
+  return { owners, controller: owners[references.findIndex((owner) => owner.controller)] ?? owners[0] };
+}
+
+export function selectorOf(selector: ApiLabelSelector | undefined): Selector {
+  if (!selector) return MATCH_NOTHING;
+  return fromLabelSelector({
+    matchLabels: selector.matchLabels && Object.fromEntries(selector.matchLabels),
+    matchExpressions: selector.matchExpressions?.map(({ key = '', operator = '', values }) => ({
+      key,
+      operator,
+      values,
+    })),
+  });
+}
+
+export const selectorOfLabels = (labels: Labels | undefined): Selector =>
+  labels ? fromLabelSelector({ matchLabels: Object.fromEntries(labels) }) : NONE;
+
+export const nodeTermOf = (term: ApiNodeTerm | undefined): NodeTerm => ({
+  labels: selectorOf({ matchExpressions: term?.matchExpressions }),
+  fields: selectorOf({ matchExpressions: term?.matchFields }),
+});
+
+export const nodeTermsOf = (selector: ApiNodeSelector | undefined): readonly NodeTerm[] | undefined =>
+  selector && (selector.nodeSelectorTerms ?? []).map(nodeTermOf);

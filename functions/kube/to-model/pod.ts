@@ -1,0 +1,76 @@
+import type { ClaimRef, ContainerState, Pod } from '../../cluster/pod.ts';
+import { parseNanos } from '../../cluster/quantity.ts';
+import type { ApiContainerStatuses, ApiPod } from '../shapes/pod.ts';
+import { namedOf, ownersOf } from './common.ts';
+import { podSpecOf } from './pod-spec.ts';
+import { NONE, type Sharing } from './sharing.ts';
+
+function qosOf({ spec, status }: ApiPod): Pod['qos'] {
+  if (status?.qosClass === 'Burstable') return 'Burstable';
+  if (status?.qosClass === 'Guaranteed') return 'Guaranteed';
+  if (status?.qosClass === 'BestEffort') return 'BestEffort';
+  const pairs = [...(spec?.containers ?? []), ...(spec?.initContainers ?? [])].flatMap(({ resources }) =>
+    ['cpu', 'memory'].map((resource) => ({
+      request: parseNanos(resources?.requests?.get(resource) ?? '0'),
+      limit: parseNanos(resources?.limits?.get(resource) ?? '0'),
+    })),
+  );
+  if (pairs.every(({ request, limit }) => request === 0n && limit === 0n)) return 'BestEffort';
+  return pairs.every(({ request, limit }) => limit > 0n && request === limit) ? 'Guaranteed' : 'Burstable';
+}
+
+function addStates(states: ContainerState[], kind: ContainerState['kind'], statuses: ApiContainerStatuses | undefined) {
+  for (const { restartCount = 0, state } of statuses ?? NONE) {
+    states.push({
+      kind,
+      restarts: restartCount,
+      waitingReason: state?.waiting?.reason,
+      terminatedReason: state?.terminated?.reason,
+      exitCode: state?.terminated && (state.terminated.exitCode ?? 0),
+    });
+  }
+}
+
+function claimsOf({ spec }: ApiPod, podName: string): readonly ClaimRef[] {
+  const claims: ClaimRef[] = [];
+  for (const { name = '', persistentVolumeClaim, ephemeral } of spec?.volumes ?? NONE) {
+    if (persistentVolumeClaim) claims.push({ name: persistentVolumeClaim.claimName ?? '', ephemeral: false });
+    else if (ephemeral) claims.push({ name: `${podName}-${name}`, ephemeral: true });
+  }
+  return claims.length > 0 ? claims : NONE;
+}
+
+export function podOf(pod: ApiPod, sharing: Sharing): Pod {
+  const { metadata = {}, spec = {}, status = {} } = pod;
+  const { namespace, name } = namedOf(metadata, sharing);
+  const { owners, controller } = ownersOf(metadata.ownerReferences, sharing);
+  const conditions =
+    status.conditions?.map(({ type = '', status = '', reason = '', lastTransitionTime }) =>
+      sharing.condition(type, status, reason, lastTransitionTime?.getTime()),
+    ) ?? NONE;
+  const states: ContainerState[] = [];
+  addStates(states, 'regular', status.containerStatuses);
+  addStates(states, 'init', status.initContainerStatuses);
+  addStates(states, 'ephemeral', status.ephemeralContainerStatuses);
+  return {
+    uid: metadata.uid ?? `${namespace}/${name}`,
+    namespace,
+    name,
+    nodeName: spec.nodeName && sharing.text(spec.nodeName),
+    labels: sharing.labels(metadata.labels),
+    annotations: sharing.annotations(metadata.annotations),
+    owners,
+    controller,
+    createdMs: metadata.creationTimestamp?.getTime() ?? 0,
+    startedMs: status.startTime?.getTime(),
+    terminating: metadata.deletionTimestamp !== undefined,
+    phase: sharing.text(status.phase ?? ''),
+    statusReason: status.reason,
+    ready: conditions.some(({ type, status }) => type === 'Ready' && status === 'True'),
+    qos: qosOf(pod),
+    conditions,
+    containers: sharing.containers.share(states),
+    claims: claimsOf(pod, name),
+    spec: podSpecOf(pod, sharing),
+  };
+}

@@ -1,0 +1,126 @@
+import type { ContainerState, OwnerRef, PodCondition, PodSpec } from '../../cluster/pod.ts';
+import type { Labels } from '../../cluster/selector.ts';
+
+export const NONE: readonly never[] = [];
+const NO_LABELS: Labels = new Map();
+
+/** Compares decoded values: primitives, lists, maps and plain objects. Much quicker than `util.isDeepStrictEqual`. */
+export function isSame(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (typeof a !== 'object' || typeof b !== 'object' || !a || !b) return false;
+  if (Array.isArray(a)) {
+    if (!Array.isArray(b) || a.length !== b.length) return false;
+    for (let index = 0; index < a.length; index++) if (!isSame(a[index], b[index])) return false;
+    return true;
+  }
+  if (a instanceof Map) {
+    if (!(b instanceof Map) || a.size !== b.size) return false;
+    for (const key of a.keys()) if (a.get(key) !== b.get(key)) return false;
+    return true;
+  }
+  const keys = Object.keys(a);
+  return (
+    keys.length === Object.keys(b).length &&
+    keys.every((key) => isSame((a as Record<string, unknown>)[key], (b as Record<string, unknown>)[key]))
+  );
+}
+
+/** Keeps one copy of each distinct value. Replicas come one after another, so the last answer is tried first. */
+export class Pool<Given, Kept = Given> {
+  readonly #kept = new Map<string, Kept>();
+  readonly #keep: (given: Given) => Kept;
+  readonly #keyOf: (given: Given) => string;
+  #last: { given: Given; kept: Kept } | undefined;
+
+  constructor(keep: (given: Given) => Kept, keyOf: (given: Given) => string = JSON.stringify) {
+    this.#keep = keep;
+    this.#keyOf = keyOf;
+  }
+
+  share(given: Given): Kept {
+    if (this.#last && isSame(given, this.#last.given)) return this.#last.kept;
+    const key = this.#keyOf(given);
+    let kept = this.#kept.get(key);
+    if (kept === undefined) {
+      kept = this.#keep(given);
+      this.#kept.set(key, kept);
+    }
+    this.#last = { given, kept };
+    return kept;
+  }
+}
+
+const itself = <T>(value: T): T => value;
+
+function sortedEntries<V>(map: ReadonlyMap<string, V>): [string, V][] {
+  return Array.from(map).sort((a, b) => (a[0] < b[0] ? -1 : 1));
+}
+
+const mapPool = <V>() =>
+  new Pool<ReadonlyMap<string, V>>(
+    (map) => new Map(sortedEntries(map)),
+    (map) => JSON.stringify(sortedEntries(map)),
+  );
+
+/** What the objects of one cluster have in common. It keeps the model small, and the planner caches by identity. */
+export class Sharing {
+  readonly amounts = mapPool<number>();
+  readonly containers = new Pool<readonly ContainerState[]>(itself);
+  readonly owners = new Pool<readonly OwnerRef[]>(itself);
+  lastSpec: { readonly source: unknown; readonly spec: PodSpec } | undefined;
+  readonly #labels = mapPool<string>();
+  readonly #annotations = mapPool<string>();
+  readonly #lists = new Map<string, readonly unknown[]>();
+  readonly #specs = new Map<string, PodSpec>();
+  readonly #partIds = new Map<unknown, number>();
+  readonly #strings = new Map<string, string>();
+  readonly #conditionsByTime = new Map<number | undefined, PodCondition[]>();
+
+  labels(labels: Labels | undefined): Labels {
+    return labels?.size ? this.#labels.share(labels) : NO_LABELS;
+  }
+
+  annotations(annotations: Labels | undefined): Labels {
+    return annotations?.size ? this.#annotations.share(annotations) : NO_LABELS;
+  }
+
+  /** For lists that hold only what JSON can. */
+  list<T>(list: readonly T[]): readonly T[] {
+    if (list.length === 0) return NONE;
+    const key = JSON.stringify(list);
+    const kept = this.#lists.get(key);
+    if (!kept) this.#lists.set(key, list);
+    return (kept as readonly T[] | undefined) ?? list;
+  }
+
+  /** Its parts must be shared already, so that equal parts are identical. */
+  spec(spec: PodSpec): PodSpec {
+    const ids = Object.values(spec).map((part) => {
+      if (!this.#partIds.has(part)) this.#partIds.set(part, this.#partIds.size);
+      return this.#partIds.get(part);
+    });
+    const key = ids.join();
+    const kept = this.#specs.get(key);
+    if (!kept) this.#specs.set(key, spec);
+    return kept ?? spec;
+  }
+
+  text(text: string): string {
+    const kept = this.#strings.get(text);
+    if (kept === undefined) this.#strings.set(text, text);
+    return kept ?? text;
+  }
+
+  condition(type: string, status: string, reason: string, changedMs: number | undefined): PodCondition {
+    const peers = this.#conditionsByTime.get(changedMs);
+    const kept = peers?.find((peer) => peer.type === type && peer.status === status && peer.reason === reason);
+    if (kept) return kept;
+    const condition = { type: this.text(type), status: this.text(status), reason: this.text(reason), changedMs };
+    if (!peers) this.#conditionsByTime.set(changedMs, [condition]);
+    else if (peers.length < MAX_CONDITIONS_PER_SECOND) peers.push(condition);
+    return condition;
+  }
+}
+
+/** Readiness gates can give every pod a condition of its own; the search must stay short even then. */
+const MAX_CONDITIONS_PER_SECOND = 32;
