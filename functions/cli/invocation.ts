@@ -2,7 +2,7 @@ import { InputError, messageOf } from '../cluster/errors.ts';
 import { toJson } from './escape.ts';
 import type { Flags } from './flags.ts';
 import type { StreamLog } from './log.ts';
-import { write } from './streams.ts';
+import { stillRead, write } from './streams.ts';
 import { NO_STYLE, type Style, styleFor } from './text/style.ts';
 
 export const EXIT = { ok: 0, failure: 1, badInput: 2 } as const;
@@ -31,10 +31,11 @@ async function render(result: Result, flags: Flags): Promise<string> {
   return result.html?.() ?? (await import('./html/page.ts')).textPage(result.title, result.text(NO_STYLE));
 }
 
-export async function print({ flags, log }: Invocation, result: Result): Promise<void> {
+/** False when nobody reads standard output any more. */
+export async function print({ flags, log }: Invocation, result: Result): Promise<boolean> {
   const rendered = await render(result, flags);
   log.clearProgress();
-  await write(process.stdout, `${rendered}\n`);
+  return stillRead(write(process.stdout, `${rendered}\n`));
 }
 
 export function logFailure(log: StreamLog, error: unknown): void {

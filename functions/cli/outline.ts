@@ -1,3 +1,4 @@
+import { groupBy } from '../cluster/collections.ts';
 import type {
   AutoscalerView,
   BudgetView,
@@ -8,7 +9,7 @@ import type {
   ServiceView,
   WorkloadView,
 } from './overview.ts';
-import { counted, groupBy } from './words.ts';
+import { counted } from './words.ts';
 
 /** One object in the tree that `status` shows, as text or as a page. */
 export interface Entry {

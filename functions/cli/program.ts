@@ -15,7 +15,6 @@ import {
 import { EXIT, type Invocation, logFailure } from './invocation.ts';
 import { StreamLog } from './log.ts';
 import { normalise } from './spellings.ts';
-import { errorCodeOf } from './streams.ts';
 import { ignoredFlagsWarning, ignoredOptions } from './upstream-flags.ts';
 
 type Action = (invocation: Invocation) => Promise<number>;
@@ -146,8 +145,6 @@ export async function runCommandLine(words: readonly string[]): Promise<number> 
     const action = await request.load();
     return await action({ flags, operand, log });
   } catch (error) {
-    // Whoever read the result, such as `head`, has seen enough.
-    if (errorCodeOf(error) === 'EPIPE') return EXIT.ok;
     logFailure(log, error);
     return error instanceof InputError ? EXIT.badInput : EXIT.failure;
   } finally {

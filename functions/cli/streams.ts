@@ -7,5 +7,12 @@ export function write(stream: Writable, text: string): Promise<void> {
 
 export const flush = (stream: Writable): Promise<void> => write(stream, '').catch(() => {});
 
+/** Whoever read the result, such as `head`, has seen enough. That is no failure, and hides none. */
+export const stillRead = (writing: Promise<unknown>): Promise<boolean> =>
+  writing.then(
+    () => true,
+    (error) => (errorCodeOf(error) === 'EPIPE' ? false : Promise.reject(error)),
+  );
+
 export const errorCodeOf = (error: unknown): unknown =>
   error instanceof Error && 'code' in error ? error.code : undefined;

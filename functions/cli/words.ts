@@ -1,3 +1,4 @@
+import { sum } from '../cluster/collections.ts';
 import type { EvictionEntry, Report } from '../planner/report.ts';
 
 /** By hand, because the first use of Intl costs more than planning a small cluster. */
@@ -5,7 +6,7 @@ export const grouped = (count: number): string => String(count).replace(/\B(?=(\
 
 export const counted = (count: number, noun: string): string => `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
 
-export const heldCount = (report: Report): number => report.held.reduce((sum, group) => sum + group.count, 0);
+export const heldCount = (report: Report): number => sum(report.held, (group) => group.count);
 
 export const reportTitle = (report: Report): string => `${report.dryRun ? 'Plan for' : 'Pass over'} ${report.cluster}`;
 
@@ -13,15 +14,3 @@ export const movesTitle = (report: Report): string => (report.dryRun ? 'Would ev
 
 export const route = ({ node, destination }: EvictionEntry): string =>
   destination ? `${node} → ${destination}` : node;
-
-/** In the order in which each key first appears. */
-export function groupBy<Item>(items: Iterable<Item>, keyOf: (item: Item) => string): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
-}

@@ -74,9 +74,13 @@ async function runPasses(invocation: Invocation, dryRun: boolean): Promise<numbe
       html: async () => (await import('../html/plan.ts')).planPage(report, plan),
     });
 
-  if (flags.deschedulingInterval) {
-    await repeat(flags.deschedulingInterval, signal, () => pass().then(show, (error) => logFailure(log, error)));
-  } else await show(await pass());
+  function carryOn(error: unknown): boolean {
+    logFailure(log, error);
+    return true;
+  }
+
+  if (flags.deschedulingInterval) await repeat(flags.deschedulingInterval, signal, () => pass().then(show, carryOn));
+  else await show(await pass());
   return EXIT.ok;
 }
 

@@ -2,12 +2,13 @@ import { writeSnapshot } from '../../pass/snapshot.ts';
 import { EXIT, type Invocation } from '../invocation.ts';
 import { readPolicyIfNamed } from '../policy-file.ts';
 import { liveOpener, mustOpen } from '../source.ts';
+import { stillRead } from '../streams.ts';
 
 export async function snapshot({ flags, log }: Invocation): Promise<number> {
   const policy = await readPolicyIfNamed(flags);
   const source = await mustOpen(await liveOpener(flags));
   // On one screen, progress would land in the middle of the JSON.
   const onProgress = process.stdout.isTTY ? undefined : log.progress;
-  await writeSnapshot({ source, policy, log, onProgress }, process.stdout);
+  await stillRead(writeSnapshot({ source, policy, log, onProgress }, process.stdout));
   return EXIT.ok;
 }

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
+import { groupBy } from '../../cluster/collections.ts';
 import type { Finding } from '../../workloads/types.ts';
-import { groupBy, grouped } from '../words.ts';
+import { grouped } from '../words.ts';
 import { type Content, escapeHtml, html, Markup } from './markup.ts';
 import { SCRIPT } from './script.ts';
 import { STYLESHEET } from './stylesheet.ts';

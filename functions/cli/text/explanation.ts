@@ -1,3 +1,4 @@
+import { groupBy } from '../../cluster/collections.ts';
 import { podId } from '../../cluster/pod.ts';
 import type {
   Check,
@@ -7,7 +8,7 @@ import type {
   Whereabouts,
 } from '../../planner/explanation.ts';
 import { allVisible } from '../escape.ts';
-import { groupBy, route } from '../words.ts';
+import { route } from '../words.ts';
 import { indented, paragraphs, section } from './layout.ts';
 import type { Style } from './style.ts';
 

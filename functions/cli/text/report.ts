@@ -1,8 +1,9 @@
+import { groupBy } from '../../cluster/collections.ts';
 import { podId } from '../../cluster/pod.ts';
 import { HOLD_REMEDIES } from '../../planner/codes.ts';
 import type { EvictionEntry, HeldGroup, Report } from '../../planner/report.ts';
 import { allVisible } from '../escape.ts';
-import { counted, groupBy, grouped, heldCount, movesTitle, reportTitle, route } from '../words.ts';
+import { counted, grouped, heldCount, movesTitle, reportTitle, route } from '../words.ts';
 import { andMore, findingsSection, paragraphs, section, widest } from './layout.ts';
 import type { Style } from './style.ts';
 

@@ -1,0 +1,106 @@
+import { describe, expect, it } from 'vitest';
+import { toJson } from '../../../functions/cli/escape.ts';
+import { checksText } from '../../../functions/cli/text/checks.ts';
+import { reportText } from '../../../functions/cli/text/report.ts';
+import { NO_STYLE, styleFor } from '../../../functions/cli/text/style.ts';
+import { HOLD_REMEDIES } from '../../../functions/planner/codes.ts';
+import { type Report, skippedReport } from '../../../functions/planner/report.ts';
+import { AWKWARD, AWKWARD_SHOWN, finding, heldPod, move, report, reportFullOf } from './samples.ts';
+
+const text = (of: Report) => reportText(of, NO_STYLE);
+const ESCAPE = '\u001b';
+
+describe('the text report', () => {
+  it('says what moves and why, what is held and why, and what was found', () => {
+    const full = report({
+      evictions: [move('web-1'), move('web-22', { destination: null, onlyReplica: true })],
+      held: [{ code: 'NoRoom', count: 3, examples: [heldPod('db-0', '2 nodes lack memory')] }],
+      findings: [finding()],
+      warnings: ['policy.yaml:3: the selector matches no node'],
+    });
+    expect(text(full)).toBe(`Plan for prod: 2 pods to evict, 3 held, 1 finding
+  profile default  3 nodes, 2 to evict
+
+Would evict
+  LowNodeUtilization, profile default
+    shop/web-1   a → b
+    shop/web-22  a  (its only replica)
+      the node is full
+
+Held
+  NoRoom, 3 pods
+    shop/db-0  2 nodes lack memory
+    … and 2 more
+    ${HOLD_REMEDIES.NoRoom}
+
+Findings
+  error OverlappingHPAs: shop/Deployment/api
+    Two autoscalers scale it.
+    Mend: Keep one.
+
+Warnings
+  policy.yaml:3: the selector matches no node`);
+  });
+
+  it('speaks of a live pass in the past, and says why it stopped', () => {
+    const stopped = { status: 'partial', reason: 'DeadlineReached', message: 'Time ran out.' } as const;
+    expect(text(report({ dryRun: false, evictions: [move('web-1')], ...stopped }))).toMatch(
+      /^Pass over prod: 1 pod evicted, .*\n {2}partial, DeadlineReached: Time ran out\.\n.*\n\nEvicted\n/,
+    );
+  });
+
+  it('gives a skip in two lines', () => {
+    expect(text(skippedReport('prod', false, { reason: 'ClusterTooSmall', message: 'One node is Ready.' }))).toBe(
+      'Pass over prod: skipped, ClusterTooSmall\n  One node is Ready.',
+    );
+  });
+
+  it('cuts a long list and says where the rest is', () => {
+    const long = text(report({ evictions: Array.from({ length: 1500 }, (_, index) => move(`web-${index}`)) }));
+    expect(long).toContain('1,500 pods to evict');
+    expect(long).toContain('… and 1,480 more');
+    expect(long).toMatch(/--output json and --output html list them all\.$/);
+  });
+
+  it('keeps terminal escapes and new lines as text, in every field', () => {
+    expect(text(reportFullOf(AWKWARD))).toBe(text(reportFullOf(AWKWARD_SHOWN)));
+    expect(text(reportFullOf(AWKWARD))).toContain(`Plan for ${AWKWARD_SHOWN}:`);
+  });
+});
+
+describe('JSON', () => {
+  it('parses back to the same data, and holds nothing that steers a terminal', () => {
+    const data = reportFullOf(`${AWKWARD}\u009b\u007f`);
+    expect(JSON.parse(toJson(data, 2))).toEqual(data);
+    expect(toJson(data)).toMatch(/^[ -~]+$/);
+  });
+});
+
+describe('colour', () => {
+  it.each([
+    ['on a terminal', { isTTY: true }, {}, true],
+    ['with an empty NO_COLOR', { isTTY: true }, { NO_COLOR: '' }, true],
+    ['with NO_COLOR', { isTTY: true }, { NO_COLOR: '1' }, false],
+    ['on a dumb terminal', { isTTY: true }, { TERM: 'dumb' }, false],
+    ['in a pipe', {}, {}, false],
+  ])('%s', (_, stream, env, coloured) => {
+    expect(reportText(report(), styleFor(stream, env)).includes(ESCAPE)).toBe(coloured);
+  });
+});
+
+describe("doctor's checks", () => {
+  it('prints each mend under its failure, line for line', () => {
+    const checks = [
+      { name: 'sign-in', ok: true, detail: 'as me' },
+      { name: 'list pods', ok: false, detail: 'forbidden', mend: 'Run:\nkubectl apply -f rbac.yml' },
+    ];
+    expect(checksText(checks, NO_STYLE).split('\n')).toEqual([
+      'ok    sign-in: as me',
+      'FAIL  list pods: forbidden',
+      '      Mend: Run:',
+      '      kubectl apply -f rbac.yml',
+      '',
+      '1 of 2 checks failed.',
+    ]);
+  });
+});
