@@ -4,6 +4,7 @@ import type { Flags } from './flags.ts';
 import type { StreamLog } from './log.ts';
 import { stillRead, write } from './streams.ts';
 import { NO_STYLE, type Style, styleFor } from './text/style.ts';
+import { wrap } from './text/wrap.ts';
 
 export const EXIT = { ok: 0, failure: 1, badInput: 2 } as const;
 
@@ -18,6 +19,8 @@ export interface Result {
   readonly title: string;
   readonly data: unknown;
   text(style: Style): string;
+  /** The text is never wrapped, so that they can be pasted. */
+  readonly holdsCommands?: boolean;
   /** Without it, `--output html` puts the text on a page. */
   html?(): Promise<string>;
   dot?(): string;
@@ -27,8 +30,13 @@ async function render(result: Result, flags: Flags): Promise<string> {
   // Repeated passes write one report a line.
   if (flags.output === 'json') return toJson(result.data, flags.deschedulingInterval ? 0 : 2);
   if (flags.output === 'dot' && result.dot) return result.dot();
-  if (flags.output !== 'html') return result.text(styleFor(process.stdout, process.env));
-  return result.html?.() ?? (await import('./html/page.ts')).textPage(result.title, result.text(NO_STYLE));
+  if (flags.output === 'html') {
+    return result.html?.() ?? (await import('./html/page.ts')).textPage(result.title, result.text(NO_STYLE));
+  }
+  const text = result.text(styleFor(process.stdout, process.env));
+  // Only a terminal has columns. A pipe gets whole lines, for grep.
+  const { columns } = process.stdout;
+  return columns && !result.holdsCommands ? wrap(text, columns) : text;
 }
 
 /** False when nobody reads standard output any more. */

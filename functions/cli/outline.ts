@@ -1,4 +1,5 @@
-import { groupBy } from '../cluster/collections.ts';
+import { append, groupBy } from '../cluster/collections.ts';
+import type { Finding } from '../workloads/types.ts';
 import type {
   AutoscalerView,
   BudgetView,
@@ -81,7 +82,7 @@ function workloadEntry({ label, ready, desired, zones, controllers }: WorkloadVi
 }
 
 /** Each Service over what it selects, then every object that no Service leads to. */
-export function outlineOf({ services, workloads, barePods, autoscalers, budgets }: NamespaceView): Entry[] {
+function flowsOf({ services, workloads, barePods, autoscalers, budgets }: NamespaceView): Entry[] {
   const autoscalerEntry = (view: AutoscalerView): Entry => ({ label: view.label, facts: autoscalerFacts(view) });
   const budgetEntry = (view: BudgetView): Entry => ({ label: view.label, facts: budgetFacts(view) });
   const attached = groupBy(
@@ -112,6 +113,20 @@ export function outlineOf({ services, workloads, barePods, autoscalers, budgets 
       ...budgets.filter(({ selects }) => selects.length === 0).map(budgetEntry),
     ].map((entry) => ({ ...entry, amiss: true })),
   ];
+}
+
+/** Gives each namespace's tree, in which an object bears the keys of the findings that name it. */
+export function outliner(findings: readonly Finding[]): (namespace: NamespaceView) => Entry[] {
+  const keysOf = new Map<string, string[]>();
+  for (const { key, objects } of findings) for (const object of objects) append(keysOf, object, key);
+  return (namespace) => {
+    const marked = (entry: Entry): Entry => {
+      const keys = keysOf.get(`${namespace.name}/${entry.label}`);
+      const mark = keys && { facts: `${entry.facts} (${listed([...new Set(keys)])})`, amiss: true };
+      return { ...entry, ...mark, children: entry.children?.map(marked) };
+    };
+    return flowsOf(namespace).map(marked);
+  };
 }
 
 export const overviewTitle = ({ cluster, namespace }: Overview): string =>

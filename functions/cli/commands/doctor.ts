@@ -20,6 +20,11 @@ export async function doctor(invocation: Invocation): Promise<number> {
   const access = await checkAccess(flags);
   const checks = [...access.checks, ...(access.source ? await checkCluster(access.source, policy) : [])];
   const ok = checks.every((check) => check.ok);
-  await print(invocation, { title: 'Doctor', data: { ok, checks }, text: (style) => checksText(checks, style) });
+  await print(invocation, {
+    title: 'Doctor',
+    data: { ok, checks },
+    text: (style) => checksText(checks, style),
+    holdsCommands: true,
+  });
   return ok ? EXIT.ok : EXIT.failure;
 }

@@ -87,7 +87,7 @@ function resourceChart(resource: string, loads: readonly NodeLoad[], all: readon
   const zones = [...groupBy(loads, ({ zone }) => zone ?? 'No zone')].sort(([a], [b]) => (a < b ? -1 : 1));
   const panels = zones.map(([zone, nodes]) => {
     const bars = nodes.map(barOf).sort((a, b) => b.before - a.before || b.after - a.after);
-    return html`<div class="zone"><h3>${zone} <span class="faint">${counted(nodes.length, 'node')}</span></h3>
+    return html`<div class="zone"><h3>${zone} <span class="faint">${counted(nodes.length, 'node')}${nodes.length > MOST_NODES_NAMED && ', fullest first'}</span></h3>
 ${plot(bars, thresholds, Math.ceil(highest / 10) * 10)}</div>`;
   });
   return html`${key(thresholds)}<div class="zones">${panels}</div>`;

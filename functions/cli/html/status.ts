@@ -1,4 +1,4 @@
-import { type Entry, outlineOf, overviewTitle, totalsLine, totalsOf } from '../outline.ts';
+import { type Entry, outliner, overviewTitle, totalsLine, totalsOf } from '../outline.ts';
 import type { NamespaceView, Overview } from '../overview.ts';
 import { html, type Markup } from './markup.ts';
 import { cards, findingsCard, findingsSection, page, tally } from './page.ts';
@@ -10,14 +10,15 @@ const item = ({ label, facts, amiss, children = [] }: Entry): Markup =>
   html`<li><span class="object">${label}</span> <span class="${amiss ? 'amiss' : 'faint'}">${facts}</span>
 ${children.length > 0 && html`<ul>${children.map(item)}</ul>`}</li>`;
 
-const namespaceTree = (namespace: NamespaceView, open: boolean): Markup =>
+const namespaceTree = (namespace: NamespaceView, entries: readonly Entry[], open: boolean): Markup =>
   html`<details data-name="${namespace.name}" ${open && 'open'}>
 <summary><b>${namespace.name}</b> <span class="faint">${totalsLine([namespace])}</span></summary>
-<ul>${outlineOf(namespace).map(item)}</ul>
+<ul>${entries.map(item)}</ul>
 </details>`;
 
 export function statusPage(overview: Overview): string {
   const { namespaces, findings } = overview;
+  const outlineOf = outliner(findings);
   const totals = totalsOf(namespaces);
   const workloads = namespaces.flatMap((namespace) => namespace.workloads);
   const services = namespaces.flatMap((namespace) => namespace.services);
@@ -37,7 +38,7 @@ export function statusPage(overview: Overview): string {
     html`<section id="objects">
 <h2>Namespaces</h2>
 <p class="tools"><input type="search" aria-label="Filter: objects" placeholder="Filter"> <span role="status" class="faint"></span></p>
-${namespaces.map((namespace) => namespaceTree(namespace, totals.workloads <= MOST_WORKLOADS_OPEN))}
+${namespaces.map((namespace) => namespaceTree(namespace, outlineOf(namespace), totals.workloads <= MOST_WORKLOADS_OPEN))}
 </section>`,
   ]);
 }

@@ -63,6 +63,7 @@ fieldset label { margin-right: 14px; white-space: nowrap; }
 input[type=search], button {
   font: inherit; color: inherit; background: var(--page); border: 1px solid var(--faint); border-radius: 6px; padding: 5px 10px;
 }
+::placeholder { color: var(--faint); }
 input[type=search] { width: 320px; max-width: 100%; }
 button { margin-top: 8px; cursor: pointer; }
 .scroll { overflow-x: auto; }

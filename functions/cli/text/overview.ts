@@ -1,5 +1,5 @@
 import { allVisible } from '../escape.ts';
-import { type Entry, outlineOf, overviewTitle, totalsLine } from '../outline.ts';
+import { type Entry, outliner, overviewTitle, totalsLine } from '../outline.ts';
 import type { Overview } from '../overview.ts';
 import { counted } from '../words.ts';
 import { findingsSection, indented, paragraphs, section } from './layout.ts';
@@ -15,6 +15,7 @@ function entryLines({ label, facts, amiss, children = [] }: Entry, style: Style)
 export function overviewText(unsafe: Overview, style: Style): string {
   const overview = allVisible(unsafe);
   const { namespaces, findings } = overview;
+  const outlineOf = outliner(findings);
   return paragraphs([
     [style.strong(`${overviewTitle(overview)}: ${totalsLine(namespaces)}, ${counted(findings.length, 'finding')}`)],
     ...namespaces.map((namespace) =>

@@ -3,6 +3,7 @@ import { toJson } from '../../../functions/cli/escape.ts';
 import { checksText } from '../../../functions/cli/text/checks.ts';
 import { reportText } from '../../../functions/cli/text/report.ts';
 import { NO_STYLE, styleFor } from '../../../functions/cli/text/style.ts';
+import { wrap } from '../../../functions/cli/text/wrap.ts';
 import { HOLD_REMEDIES } from '../../../functions/planner/codes.ts';
 import { type Report, skippedReport } from '../../../functions/planner/report.ts';
 import { AWKWARD, AWKWARD_SHOWN, finding, heldPod, move, report, reportFullOf } from './samples.ts';
@@ -65,6 +66,18 @@ Warnings
   it('keeps terminal escapes and new lines as text, in every field', () => {
     expect(text(reportFullOf(AWKWARD))).toBe(text(reportFullOf(AWKWARD_SHOWN)));
     expect(text(reportFullOf(AWKWARD))).toContain(`Plan for ${AWKWARD_SHOWN}:`);
+  });
+});
+
+describe('wrapping for a terminal', () => {
+  it.each([
+    ['  short line', '  short line'],
+    ['  one two three four five', '  one two three four\n    five'],
+    ['  pod-1  one two three four', '  pod-1  one two\n         three four'],
+    ['  a-name-longer-than-the-row x', '  a-name-longer-than-the-row\n    x'],
+    [`${ESCAPE}[1mtwenty columns exact${ESCAPE}[0m`, `${ESCAPE}[1mtwenty columns exact${ESCAPE}[0m`],
+  ])('%j', (line, wrapped) => {
+    expect(wrap(line, 20)).toBe(wrapped);
   });
 });
 

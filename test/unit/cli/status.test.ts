@@ -40,7 +40,7 @@ ${web}
 ${web}
   ReplicaSet/orphan  1/1 ready, 1 in west, no owner
   Pod/debug  Ready, on a
-  HorizontalPodAutoscaler/gone  scales Deployment/gone from 1 to 10, target not seen
+  HorizontalPodAutoscaler/gone  scales Deployment/gone from 1 to 10, target not seen (MissingScaleTarget)
 
 Findings
 `);

@@ -1,0 +1,105 @@
+import { describe, expect, it } from 'vitest';
+import type { Report } from '../../functions/planner/report.ts';
+import { EXAMPLE_CLUSTER, EXAMPLE_PASS, EXAMPLE_POLICY } from '../support/example.ts';
+import { CLI, cliReport, REPOSITORY, runCli, runCommand, scratchFile } from '../support/index.ts';
+import { list, node, policy, workload } from '../support/objects.ts';
+
+const inShell = (script: string, args: string[]) =>
+  runCommand('sh', ['-c', script, 'sh', process.execPath, CLI, ...args]);
+
+describe.concurrent('the command line, with no cluster', () => {
+  it('plans the example with npm start', async () => {
+    const { code, stdout, stderr } = await runCommand('npm', ['start', '--silent'], { cwd: REPOSITORY });
+    expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
+    for (const word of [
+      'profile services',
+      'profile batch',
+      'Would evict',
+      'NoRoom',
+      'BudgetSpent',
+      'OverlappingHPAs',
+    ]) {
+      expect(stdout).toContain(word);
+    }
+    expect(stdout).not.toContain('\u001b');
+  });
+
+  it('explains a move and a hold as the plan has them', async () => {
+    const { evictions, held }: Report = await cliReport(['plan', ...EXAMPLE_PASS]);
+    const moved = evictions[0];
+    const stuck = held.find(({ code }) => code === 'NoRoom')?.examples[0];
+    const explained = await cliReport(['explain', `${moved?.namespace}/${moved?.name}`, ...EXAMPLE_PASS]);
+    expect(explained.eviction).toEqual(moved);
+    const { stdout } = await runCli(['explain', 'batch/indexer-0', ...EXAMPLE_PASS]);
+    expect(stdout).toContain(`It is held, NoRoom: ${stuck?.detail}\n  To change that: Add capacity`);
+    expect(stdout).toContain('Profile services: does not select its node');
+  });
+
+  it('runs one profile, without safeguards, from a policy on standard input', async () => {
+    const flags = ['--policy-config-file', '-', '--profile', 'batch', '--no-safeguards', '-o', 'json'];
+    const { stdout } = await inShell(`"$@" < '${EXAMPLE_POLICY}'`, ['plan', ...EXAMPLE_CLUSTER, ...flags]);
+    const { profiles, evictions }: Report = JSON.parse(stdout);
+    expect(profiles).toMatchObject([{ name: 'batch' }]);
+    expect(evictions).toContainEqual(expect.objectContaining({ name: 'indexer-0' }));
+  });
+
+  it('plans at the time given with --now', async () => {
+    const snapshot = scratchFile('cluster.json', list(node('a'), node('b'), workload('web', ['a'])));
+    const file = scratchFile('policy.json', policy({ PodLifeTime: { maxPodLifeTimeSeconds: 3600 } }));
+    const at = (now: string) => cliReport(['plan', '--snapshot', snapshot, '--policy-config-file', file, '--now', now]);
+    expect((await at('2025-01-01T00:59:00Z')).evictions).toEqual([]);
+    expect((await at('2025-01-01T01:01:00Z')).evictions).toMatchObject([{ name: 'web-0' }]);
+  });
+
+  it("takes upstream's command line, with one warning for what has no meaning", async () => {
+    const flags = ['--dry-run', '--v=3', '--leader-elect=true', '--secure-port=0', '--logging-format=json'];
+    const { code, stdout, stderr } = await runCli([...EXAMPLE_PASS, ...flags]);
+    expect([code, stdout]).toEqual([0, expect.stringMatching(/^Plan for /)]);
+    const lines = stderr
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+    expect(lines.filter(({ level }) => level === 'warning')).toMatchObject([
+      { message: expect.stringMatching(/--leader-elect .*--secure-port/) },
+    ]);
+  });
+
+  it.each([
+    [['status', ...EXAMPLE_CLUSTER], 0, 'OverlappingHPAs'],
+    [['status', ...EXAMPLE_CLUSTER, '--fail-on', 'warning'], 1, 'OverlappingHPAs'],
+    [['status', 'batch', ...EXAMPLE_CLUSTER, '--fail-on', 'info'], 0, '0 findings'],
+    [['status', ...EXAMPLE_CLUSTER, '--output', 'dot'], 0, 'digraph'],
+    [['validate', EXAMPLE_POLICY], 0, 'The policy is valid: 2 profiles, 0 warnings'],
+  ])('case %#: exits with the verdict', async (args, code, printed) => {
+    expect(await runCli(args)).toMatchObject({ code, stdout: expect.stringContaining(printed) });
+  });
+
+  it('keeps the exit code when the reader has gone', async () => {
+    const { stderr } = await inShell('{ "$@"; echo "exit $?" >&2; } | true', [
+      'status',
+      ...EXAMPLE_CLUSTER,
+      '--fail-on=error',
+    ]);
+    expect(stderr).toBe('error: 1 finding at or above --fail-on error\nexit 1\n');
+  });
+
+  it.each([
+    ['--policy-config-file FILE', ['plan', ...EXAMPLE_CLUSTER]],
+    ['no such file', ['validate', 'absent.yaml']],
+    ['RemoveDuplicates', ['validate', scratchFile('policy.json', policy({ RemoveDuplicate: {} }))]],
+    ['absent.json', ['status', '--snapshot', 'absent.json']],
+    ['services', ['plan', ...EXAMPLE_PASS, '--profile', 'service']],
+    ['Use plan', ['run', ...EXAMPLE_PASS]],
+    ['Did you mean batch/indexer-0', ['explain', 'batch/indexer', ...EXAMPLE_PASS]],
+  ])('exits with 2 on bad input, saying "%s"', async (said, args) => {
+    expect(await runCli(args)).toEqual({ code: 2, stdout: '', stderr: expect.stringContaining(said) });
+  });
+
+  it.each(['run', 'plan', 'explain', 'status', 'validate', 'snapshot', 'doctor'])(
+    '%s --help has an example',
+    async (name) => {
+      const { code, stdout } = await runCli([name, '--help']);
+      expect([code, stdout]).toEqual([0, expect.stringContaining(`Examples:\n  eks-descheduler ${name} `)]);
+    },
+  );
+});

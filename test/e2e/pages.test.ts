@@ -1,0 +1,148 @@
+import { pathToFileURL } from 'node:url';
+import { type Browser, type BrowserContextOptions, chromium } from 'playwright-core';
+import { afterAll, afterEach, beforeAll, describe, expect, it } from 'vitest';
+import { overviewDot } from '../../functions/cli/dot.ts';
+import { textPage } from '../../functions/cli/html/page.ts';
+import { planPage } from '../../functions/cli/html/plan.ts';
+import { statusPage } from '../../functions/cli/html/status.ts';
+import { overviewOf } from '../../functions/cli/overview.ts';
+import { clusterFromObjects } from '../../functions/kube/to-model.ts';
+import { skippedReport } from '../../functions/planner/report.ts';
+import { EXAMPLE_CLUSTER, EXAMPLE_PASS } from '../support/example.ts';
+import { cliReport, hasTools, requireTool, runCli, runCommand, scratchFile } from '../support/index.ts';
+import { node, service, workload } from '../support/objects.ts';
+import { AWKWARD, AWKWARD_SHOWN, chartOf, largePlan, report, reportFullOf } from '../unit/cli/samples.ts';
+
+const awkwardOverview = () =>
+  overviewOf(
+    AWKWARD,
+    clusterFromObjects([
+      node('a', { zone: AWKWARD }),
+      ...workload(AWKWARD, ['a'], { namespace: AWKWARD }),
+      service(AWKWARD, { namespace: AWKWARD }),
+      service('unmatched', { selector: { app: AWKWARD } }),
+    ]),
+    undefined,
+  );
+
+describe.skipIf(!hasTools('chromium'))('pages, in Chromium', () => {
+  let browser: Browser;
+  /** Script errors, breaches of the page's content policy, and anything fetched. */
+  const complaints: string[] = [];
+
+  beforeAll(async () => {
+    browser = await chromium.launch({ executablePath: requireTool('chromium') });
+  });
+  afterEach(() => expect(complaints.splice(0)).toEqual([]));
+  afterAll(() => browser?.close());
+
+  async function open(html: string, options: BrowserContextOptions = {}) {
+    const url = pathToFileURL(scratchFile('page.html', html)).href;
+    const page = await browser.newPage({ offline: true, ...options });
+    page.on('pageerror', (error) => complaints.push(error.message));
+    page.on('console', (message) => complaints.push(message.text()));
+    page.on('request', (request) => request.url() === url || complaints.push(request.url()));
+    await page.goto(url);
+    return page;
+  }
+
+  const pageOf = async (args: string[]) => (await runCli([...args, '--output', 'html'])).stdout;
+
+  it("shows the report's own moves and holds, and works by keyboard", async () => {
+    const [html, { evictions, held }] = await Promise.all([
+      pageOf(['plan', ...EXAMPLE_PASS]),
+      cliReport(['plan', ...EXAMPLE_PASS]),
+    ]);
+    const page = await open(html);
+    const podsIn = (table: string) => page.locator(`#${table} td:first-child`).allTextContents();
+    const ids = (pods: { namespace: string; name: string }[]) => pods.map((pod) => `${pod.namespace}/${pod.name}`);
+    expect(await podsIn('moves')).toEqual(ids(evictions));
+    expect(await podsIn('holds')).toEqual(ids(held.flatMap((group: { examples: unknown }) => group.examples)));
+    expect(await page.locator('.cards').innerText()).toContain('OverlappingHPAs');
+    const chart = page.locator('[data-resource]:visible');
+    expect(await chart.locator('h3').allTextContents()).toEqual(
+      ['a', 'b', 'c'].map((zone) => `eu-west-1${zone} 3 nodes`),
+    );
+
+    // Past the three cards to the choice of resource, and on to the filter of moves.
+    for (const key of ['Tab', 'Tab', 'Tab', 'Tab', 'ArrowRight', 'Tab']) await page.keyboard.press(key);
+    expect(await chart.getAttribute('data-resource')).toBe('memory');
+    await page.keyboard.type('MAILER');
+    expect(await podsIn('moves')).toEqual([expect.stringMatching(/^batch\/mailer-/)]);
+  });
+
+  it('draws bars and thresholds to one scale', async () => {
+    const loads = [
+      { name: 'busy', zone: 'east', before: { cpu: 90 }, after: { cpu: 60 } },
+      { name: 'idle', zone: 'east', before: { cpu: 10 }, after: { cpu: 40 } },
+    ];
+    const page = await open(planPage(report(), chartOf(loads)));
+    const span = (part: string) =>
+      page.evaluate(`{
+        const { x, width } = document.querySelector('.plot .${part}').getBBox();
+        [x, x + width];
+      }`);
+    expect(await Promise.all(['leaves', 'arrives', 'low', 'high'].map(span))).toEqual([
+      [60, 90],
+      [10, 40],
+      [20, 20],
+      [70, 70],
+    ]);
+  });
+
+  it('follows light and dark, and fits a phone', async () => {
+    const page = await open(planPage(...largePlan(30)), { viewport: { width: 380, height: 700 } });
+    const background = () => page.evaluate('getComputedStyle(document.body).backgroundColor');
+    expect(await background()).toBe('rgb(255, 255, 255)');
+    await page.emulateMedia({ colorScheme: 'dark' });
+    expect(await background()).toBe('rgb(18, 22, 29)');
+    expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(380);
+  });
+
+  it('lays out little at 5,000 nodes, yet can find any row', async () => {
+    const page = await open(planPage(...largePlan(5000)));
+    expect(await page.locator('*').count()).toBeLessThan(3000);
+    const moves = page.locator('#moves');
+    await moves.getByRole('button').press('Enter');
+    expect(await moves.getByRole('status').textContent()).toBe('200 of 15,000 rows');
+    await moves.getByRole('searchbox').fill('web-14999');
+    expect(await moves.locator('td:first-child').allTextContents()).toEqual(['shop/web-14999']);
+  });
+
+  it('says why a pass was skipped', async () => {
+    const skipped = skippedReport('prod', true, { reason: 'ClusterTooSmall', message: 'One node is Ready.' });
+    const page = await open(planPage(skipped, undefined));
+    expect(await page.locator('.note').innerText()).toContain('skipped, ClusterTooSmall. One node is Ready.');
+  });
+
+  it('filters the status page', async () => {
+    const page = await open(await pageOf(['status', ...EXAMPLE_CLUSTER]));
+    await page.getByRole('searchbox').fill('api-queue');
+    expect(await page.locator('details > ul > li:visible > .object').allTextContents()).toEqual(['Service/api']);
+  });
+
+  it('keeps markup as text, also in rows that the script draws', async () => {
+    const loads = [{ name: AWKWARD, zone: AWKWARD, before: { [AWKWARD]: 1 }, after: {} }];
+    const thresholds = [{ profile: AWKWARD, strategy: AWKWARD, low: { [AWKWARD]: 5 }, high: {} }];
+    const plan = await open(planPage(reportFullOf(AWKWARD), chartOf(loads, thresholds)));
+    await plan.locator('#moves input').fill('img');
+    expect(await plan.locator('#moves td').last().textContent()).toBe(AWKWARD_SHOWN);
+    expect(await plan.locator('.names li').first().getAttribute('title')).toBe(AWKWARD_SHOWN);
+    const others = [await open(statusPage(awkwardOverview())), await open(textPage(AWKWARD, AWKWARD_SHOWN))];
+    for (const page of [plan, ...others]) {
+      expect(await page.title()).toContain(AWKWARD_SHOWN);
+      expect(await page.locator('img').count()).toBe(0);
+    }
+  });
+});
+
+describe.skipIf(!hasTools('dot'))('the graph, in Graphviz', () => {
+  it('keeps quotes, escapes and entities as text', async () => {
+    const file = scratchFile('status.dot', overviewDot(awkwardOverview()));
+    const { stdout, code } = await runCommand(requireTool('dot'), ['-Tjson', file]);
+    expect(code).toBe(0);
+    const objects: { _ldraw_: { text?: string }[] }[] = JSON.parse(stdout).objects;
+    const drawn = objects.flatMap((object) => object._ldraw_.map(({ text }) => text));
+    expect(drawn).toEqual(expect.arrayContaining(['', 'Service/', 'ReplicaSet/'].map((kind) => kind + AWKWARD_SHOWN)));
+  });
+});
