@@ -1,0 +1,58 @@
+import * as z from 'zod';
+import { defaultWording, reportIssues } from './issues.ts';
+import type { Problems } from './problems.ts';
+import { formFor, inputOf, type Schema, tagOf } from './schema-shape.ts';
+import { quote, type Source } from './source.ts';
+import { keyAdviser } from './unknown-keys.ts';
+
+/**
+ * Validates a value that a person wrote, and records what is wrong. Unknown keys are recorded too, but do not fail
+ * the result. `ignores` picks those that are dropped without a word.
+ */
+export function check<Root extends z.ZodType>(
+  root: Root,
+  document: Source,
+  problems: Problems,
+  ignores: (unknownKey: Source) => boolean = () => false,
+): z.ZodSafeParseResult<z.output<Root>> {
+  const advise = keyAdviser(root);
+
+  function reportUnknown(key: string, parent: Source, object: z.ZodObject, owner: string | undefined): void {
+    const source = parent.at(key);
+    if (ignores(source)) return;
+    const what = () => `unknown key ${quote(key)} ${parent.path.length > 0 ? `in ${parent.name}` : 'at the top level'}`;
+    if (source.isEmpty) problems.warn(source, () => `${what()} is empty, and ignored. ${advise(key, object, owner)}`);
+    else problems.error(source, () => `${what()}. ${advise(key, object, owner)}`);
+  }
+
+  /** The value as it was meant: without unknown and null keys, and as text where text is wanted. */
+  function tidy(schema: Schema, source: Source, outerOwner?: string): unknown {
+    const { value, children } = source;
+    if (value === null) return value;
+    if (typeof value !== 'object') return inputOf(schema) instanceof z.ZodString ? source.written : value;
+
+    const form = formFor(schema, value);
+    if (form instanceof z.ZodArray) return source.items.map((item) => tidy(form.element, item, outerOwner));
+    if (form instanceof z.ZodRecord) {
+      return Object.fromEntries([...children].map(([key, child]) => [key, tidy(form.valueType, child, outerOwner)]));
+    }
+    if (!(form instanceof z.ZodObject)) return value;
+
+    const tag = tagOf(schema, form);
+    const owner = tag ? String(tag.value) : outerOwner;
+    const isStrict = form.def.catchall instanceof z.ZodNever;
+    const entries: [string, unknown][] = [];
+    for (const key of Object.keys(value)) {
+      const child = source.at(key);
+      if (Object.hasOwn(form.shape, key)) {
+        if (child.value !== null) entries.push([key, tidy(form.shape[key], child, owner)]);
+      } else if (isStrict) reportUnknown(key, source, form, owner);
+      else entries.push([key, child.value]);
+    }
+    return Object.fromEntries(entries);
+  }
+
+  const result = root.safeParse(tidy(root, document), { error: defaultWording, jitless: true });
+  if (!result.success) reportIssues(result.error.issues, document, problems);
+  return result;
+}
