@@ -48,7 +48,10 @@ export async function serve(listener: RequestListener, { tls, port = 0 }: { tls?
 /** Sends one request; the reply's body is still to be read. */
 export function send(url: string, options: https.RequestOptions, body?: string | Buffer): Promise<IncomingMessage> {
   return new Promise((resolve, reject) => {
-    (url.startsWith('https:') ? https : http).request(url, options, resolve).on('error', reject).end(body);
+    const request = (url.startsWith('https:') ? https : http).request(url, options, resolve).on('error', reject);
+    // Node does not frame the body of a DELETE by itself.
+    if (body !== undefined) request.setHeader('content-length', Buffer.byteLength(body));
+    request.end(body);
   });
 }
 

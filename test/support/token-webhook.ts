@@ -2,7 +2,7 @@ import { createHash, createHmac } from 'node:crypto';
 import { json } from 'node:stream/consumers';
 import { DESCHEDULER_GROUP, type PlaneAddress } from './api-server.ts';
 import { AWS_CREDENTIALS } from './environment.ts';
-import { serve } from './network.ts';
+import { LOOPBACK, serve } from './network.ts';
 
 export interface Identity {
   arn: string;
@@ -57,6 +57,8 @@ function defaults() {
     identityOf: async (_accessKeyId: string): Promise<Identity | undefined> => undefined,
     /** Moves the webhook's clock, to let tokens expire. */
     clockOffsetMs: 0,
+    /** Also takes tokens signed for loopback, as the AWS CLI's are while `AWS_ENDPOINT_URL` points there. */
+    acceptsLoopback: false,
     reviews: [] as TokenReview[],
   };
 }
@@ -67,8 +69,9 @@ async function signerOf(token: string, settings: ReturnType<typeof defaults>): P
   const parameter = (name: string) => url.searchParams.get(name) ?? '';
   const [accessKeyId = '', ...scope] = parameter('X-Amz-Credential').split('/');
   const date = parameter('X-Amz-Date');
-  const region = STS_HOST.exec(url.host)?.[1];
-  insist(url.protocol === 'https:' && url.pathname === '/' && region, 'not a regional STS address');
+  const local = settings.acceptsLoopback && url.hostname === LOOPBACK;
+  const region = local ? scope[1] : STS_HOST.exec(url.host)?.[1];
+  insist((local || url.protocol === 'https:') && url.pathname === '/' && region, 'not a regional STS address');
   insist(scope.join('/') === `${date.slice(0, 8)}/${region}/sts/aws4_request`, 'wrong credential scope');
   const known = [...url.searchParams.keys()].every((name) => PARAMETERS.test(name));
   insist(known && parameter('Action') === 'GetCallerIdentity', 'not a plain GetCallerIdentity');

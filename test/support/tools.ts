@@ -35,6 +35,8 @@ const SOURCES = {
     programs: ['node'],
     probe: ['-e', 'process.exit(+!process.version.startsWith("v24."))'],
   },
+  /** GNU time, which reports a process's peak memory. */
+  time: { ...from('time', 'time'), programs: ['gtime', 'time'], probe: ['--version'] },
   chromium: { programs: ['chromium', 'chromium-browser', 'google-chrome'] },
 } satisfies Record<string, Source>;
 

@@ -45,7 +45,16 @@ export function ownerReference({ apiVersion, kind, metadata }: ApiObject) {
   return { apiVersion, kind, name: metadata.name, uid: metadata.uid, controller: true };
 }
 
-const CLUSTER_SCOPED = new Set(['Node', 'Namespace', 'PersistentVolume', 'CSINode', 'PriorityClass', 'NodeMetrics']);
+const CLUSTER_SCOPED = new Set([
+  'Node',
+  'Namespace',
+  'PersistentVolume',
+  'CSINode',
+  'PriorityClass',
+  'RuntimeClass',
+  'StorageClass',
+  'NodeMetrics',
+]);
 
 /** An object of any kind. */
 export function object(apiVersion: string, kind: string, name: string, body: Json = {}, options: Common = {}) {
