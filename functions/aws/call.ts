@@ -7,6 +7,8 @@ process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
 
 const ATTEMPT_TIMEOUT_MS = 5000;
 const CALL_TIMEOUT_MS = 20_000;
+/** No Lambda function runs longer. */
+const LONGEST_CALL_MS = 900_000;
 
 /** Settings for every SDK client. By default the SDK would wait minutes for a reply. */
 export const CLIENT_LIMITS = {
@@ -30,12 +32,14 @@ export interface Call {
   readonly resource: string;
   /** What to do about a denial, where granting the action is not the whole story. */
   readonly mendDenial?: string;
+  readonly timeoutMs?: number;
 }
 
 const BAD_CREDENTIALS =
   /^(CredentialsProviderError|TokenProviderError|ExpiredToken|UnrecognizedClient|InvalidClientTokenId|InvalidAccessKeyId|InvalidSignature|SignatureDoesNotMatch)/;
 const NOT_FOUND = /^(ResourceNotFoundException|NoSuchKey|NoSuchBucket|ParameterNotFound|ParameterVersionNotFound)$/;
 const DENIED = /^(AccessDenied|DecryptionFailure|KMSAccessDenied)/;
+const THROTTLED = /^(Throttling|TooManyRequests|SlowDown)/;
 
 export const httpStatusOf = (error: unknown): number | undefined =>
   (error as { $metadata?: { httpStatusCode?: number } } | undefined)?.$metadata?.httpStatusCode;
@@ -66,6 +70,10 @@ function explain({ action, resource, mendDenial }: Call, error: unknown): AwsErr
     const mend = mendDenial ?? `Allow ${action} on it for this identity, and kms:Decrypt if it has a key of your own.`;
     return new AwsError('AwsAccessDenied', problem, mend, options);
   }
+  if (THROTTLED.test(name) || httpStatusOf(error) === 429) {
+    const mend = "If this lasts, run passes less often or fewer at once, or raise the account's quota.";
+    return new AwsError('AwsThrottled', problem, mend, options);
+  }
   const service = action.split(':')[0];
   const mend = `If this lasts, check the route to AWS: a function in a VPC needs a NAT gateway or a VPC endpoint for ${service}.`;
   return new AwsError('AwsUnavailable', problem, mend, options);
@@ -73,7 +81,8 @@ function explain({ action, resource, mendDenial }: Call, error: unknown): AwsErr
 
 /** Runs one SDK call within a time limit that covers its retries, and turns a failure into an `AwsError`. */
 export async function callAws<T>(call: Call, send: (options: { abortSignal: AbortSignal }) => Promise<T>): Promise<T> {
-  const timeoutMs = Math.max(0, Math.min(CALL_TIMEOUT_MS, (deadlines.getStore() ?? Infinity) - Date.now()));
+  const leftMs = (deadlines.getStore() ?? Date.now() + LONGEST_CALL_MS) - Date.now();
+  const timeoutMs = Math.max(0, Math.min(call.timeoutMs ?? CALL_TIMEOUT_MS, leftMs));
   const abort = new AbortController();
   let timer: NodeJS.Timeout | undefined;
   // The SDK ignores the signal while it waits between attempts or for credentials, hence the race.

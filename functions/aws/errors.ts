@@ -4,6 +4,7 @@ export type AwsErrorName =
   | 'AwsCredentialsInvalid'
   | 'AwsAccessDenied'
   | 'AwsResourceNotFound'
+  | 'AwsThrottled'
   | 'AwsUnavailable'
   | 'ClusterNotFound'
   | 'ClusterFailed'
@@ -24,13 +25,25 @@ export class AwsError extends Error {
 export const isNotFound = (error: unknown): error is AwsError =>
   error instanceof AwsError && error.name === 'AwsResourceNotFound';
 
+type InputErrorName =
+  'InvalidEvent' | 'InvalidPolicy' | 'InvalidKubeconfig' | 'InvalidConfiguration' | 'ClusterNotConfigured';
+
 /** Bad input, named after where it came from. */
 export class NamedInputError extends InputError {
   constructor(
-    override readonly name: 'InvalidEvent' | 'InvalidPolicy' | 'InvalidConfiguration' | 'ClusterNotConfigured',
+    override readonly name: InputErrorName,
     message: string,
     options?: ErrorOptions,
   ) {
     super(message, options);
+  }
+}
+
+/** A parser does not know whose input it was given, but whoever reads the error needs to. */
+export async function renamingInputErrors<T>(name: InputErrorName, parse: () => T | Promise<T>): Promise<T> {
+  try {
+    return await parse();
+  } catch (cause) {
+    throw cause instanceof InputError ? new NamedInputError(name, cause.message, { cause }) : cause;
   }
 }

@@ -1,0 +1,28 @@
+import type { OpenedCluster } from './eks.ts';
+import { renamingInputErrors } from './errors.ts';
+import type { Target } from './fleet.ts';
+import { prometheusHeaders } from './prometheus-auth.ts';
+
+async function openWithSecret(name: string, secretId: string): Promise<OpenedCluster> {
+  const [{ readSecret }, { connectionFromKubeconfigText }] = await Promise.all([
+    import('./secrets.ts'),
+    import('../kube/kubeconfig.ts'),
+  ]);
+  const text = (await readSecret(secretId)).toString();
+  const connection = await renamingInputErrors('InvalidKubeconfig', () =>
+    connectionFromKubeconfigText(text, `the secret ${secretId}`),
+  );
+  const advice = {
+    unreachable: `Check the server in the secret ${secretId}. For a private address, deploy into its VPC with --param subnets=… --param securityGroups=…`,
+    unauthorized: `Put a kubeconfig with a current token or certificate in the secret ${secretId}.`,
+    forbidden: "Bind the kubeconfig's user to the roles in infra/rbac.yml.",
+  };
+  return { source: { connection: { ...connection, name, advice }, prometheusHeaders } };
+}
+
+/** Signs in as the cluster's entry says: through EKS, or with a kubeconfig from Secrets Manager. */
+export async function openTarget(target: Target, principalArn: string | undefined): Promise<OpenedCluster> {
+  const { name, arn, roleArn, externalId, kubeconfigSecret } = target;
+  if (kubeconfigSecret) return openWithSecret(name, kubeconfigSecret);
+  return (await import('./eks.ts')).openEksCluster({ cluster: arn, roleArn, externalId, principalArn });
+}

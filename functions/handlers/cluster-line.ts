@@ -1,0 +1,64 @@
+import * as z from 'zod';
+import type { Target } from '../aws/fleet.ts';
+import type { Invoked } from '../aws/invoke.ts';
+import { sum } from '../cluster/collections.ts';
+
+/** What became of one cluster in a fan-out. */
+export interface ClusterLine {
+  readonly cluster: string;
+  readonly region: string;
+  readonly account: string;
+  readonly dryRun: boolean;
+  /** A report's status; or `started` when nobody waited, `failed`, or `unknown` when the reply was lost or late. */
+  readonly status: 'completed' | 'skipped' | 'partial' | 'started' | 'failed' | 'unknown';
+  /** A report's reason, or an error's name. */
+  readonly reason: string | null;
+  readonly message: string | null;
+  /** Null without a report. */
+  readonly evicted: number | null;
+  readonly held: number | null;
+}
+
+type Outcome = Partial<ClusterLine> & Pick<ClusterLine, 'status'>;
+
+/** Keeps a thousand lines far below Lambda's payload limit. The cluster's own log has the whole message. */
+const LONGEST_MESSAGE = 1500;
+
+const REPORT = z.object({
+  status: z.enum(['completed', 'skipped', 'partial']),
+  reason: z.string().nullable(),
+  message: z.string().nullable(),
+  dryRun: z.boolean(),
+  profiles: z.array(z.object({ evicted: z.number() })),
+  held: z.array(z.object({ count: z.number() })),
+});
+
+const MAY_HAVE_RUN = 'The pass may have run, and was not started again: see its log.';
+
+function outcomeOfReport(payload: unknown): Outcome {
+  const { data } = REPORT.safeParse(payload);
+  if (!data) return { status: 'unknown', reason: 'NoReport', message: `The reply was not a report. ${MAY_HAVE_RUN}` };
+  const { profiles, held, ...rest } = data;
+  return { ...rest, evicted: sum(profiles, ({ evicted }) => evicted), held: sum(held, ({ count }) => count) };
+}
+
+function outcomeOf(invoked: Invoked): Outcome {
+  switch (invoked.kind) {
+    case 'queued':
+      return { status: 'started' };
+    case 'returned':
+      return outcomeOfReport(invoked.payload);
+    case 'threw':
+      return { status: 'failed', reason: invoked.name, message: invoked.message };
+    case 'refused':
+      return { status: 'failed', reason: invoked.error.name, message: invoked.error.message };
+    case 'unknown':
+      return { status: 'unknown', reason: invoked.error.name, message: `${MAY_HAVE_RUN} ${invoked.error.message}` };
+  }
+}
+
+export function clusterLine({ name, region, account }: Target, dryRun: boolean, invoked: Invoked): ClusterLine {
+  const { status, message, ...known } = outcomeOf(invoked);
+  const blank = { reason: null, message: message?.slice(0, LONGEST_MESSAGE) ?? null, evicted: null, held: null };
+  return { cluster: name, region, account, dryRun, status, ...blank, ...known };
+}

@@ -1,0 +1,64 @@
+import { renamingInputErrors } from '../aws/errors.ts';
+import { chooseTarget, type Target } from '../aws/fleet.ts';
+import { countPass, countsAsFailure } from '../aws/metrics.ts';
+import { openTarget } from '../aws/open-target.ts';
+import { readPolicy } from '../aws/read-policy.ts';
+import { runPass } from '../pass/run-pass.ts';
+import { type Report, skippedReport } from '../planner/report.ts';
+import { selectProfiles } from '../policy/narrow.ts';
+import { parseDescheduleEvent } from './event.ts';
+import { fitReport } from './fit-report.ts';
+import { lambdaHandler, logger, noteCluster } from './middleware.ts';
+import { functionRoleArn, isDryRun, policyLocation, readDeployment } from './settings.ts';
+
+const STILL_DRY = 'An event cannot turn a dry run live. Deploy with --param dryRun=false, and see the cluster list.';
+
+interface Request {
+  readonly profiles: readonly string[] | undefined;
+  readonly dryRun: boolean;
+  readonly deadlineMs: number;
+}
+
+async function passOver(target: Target, { profiles, dryRun, deadlineMs }: Request): Promise<Report> {
+  const opened = await openTarget(target, functionRoleArn());
+  if ('skip' in opened) return skippedReport(opened.name, dryRun, opened.skip);
+  const { source } = opened;
+  const whole = await readPolicy(policyLocation(target), source.connection);
+  const policy = await renamingInputErrors('InvalidEvent', () => selectProfiles(whole, profiles));
+  return (await runPass({ source, policy, dryRun, deadlineMs, log: logger })).report;
+}
+
+/** A scheduled pass returns its report to nobody, so the log gets all of it but the evictions, which it already has. */
+function logReport(report: Report): void {
+  const { status, reason, dryRun, timings } = report;
+  const brief = fitReport({ ...report, evictions: [] }, 100_000);
+  logger[countsAsFailure(report) ? 'error' : 'info'](`Pass ${status}`, {
+    status,
+    reason,
+    detail: brief.message,
+    dryRun,
+    evicted: report.evictions.length,
+    held: Object.fromEntries(report.held.map(({ code, count }) => [code, count])),
+    findings: brief.findings,
+    warnings: brief.warnings,
+    timings,
+  });
+}
+
+export const handler = lambdaHandler(async (rawEvent, { context, deadlineMs }): Promise<Report> => {
+  const startedMs = Date.now();
+  const deployment = await readDeployment(context);
+  const [first, ...others] = deployment.list.clusters;
+  if (first && others.length + deployment.list.discover.length === 0) noteCluster(first.name);
+  const event = parseDescheduleEvent(rawEvent);
+  if (event.cluster) noteCluster(event.cluster);
+
+  const target = await chooseTarget(deployment.list, deployment.home, event.cluster);
+  noteCluster(target.arn);
+  const dryRun = isDryRun(deployment, target, event);
+  const passed = await passOver(target, { profiles: event.profiles, dryRun, deadlineMs });
+  const report = dryRun && event.dryRun === false ? { ...passed, warnings: [STILL_DRY, ...passed.warnings] } : passed;
+  logReport(report);
+  countPass(report, Date.now() - startedMs);
+  return fitReport(report);
+});
