@@ -1,0 +1,100 @@
+import type { Profile } from '../planner/settings.ts';
+import type { StrategyDefinition } from '../planner/strategy.ts';
+import { check } from './check.ts';
+import { InputFile } from './documents.ts';
+import { EVICTOR, type EvictorArgs, evictorSettings } from './evictor.ts';
+import { type Located, locatePolicy } from './locate.ts';
+import { checkCollector, metricsSources } from './metrics.ts';
+import { enabledStrategies } from './plugins.ts';
+import type { Policy } from './policy.ts';
+import type { Problems } from './problems.ts';
+import { resolveSafeguards } from './safeguards.ts';
+import { API_VERSION, policySchema, type WrittenPolicy } from './schema.ts';
+import type { Source } from './source.ts';
+import { toV1alpha2 } from './v1alpha1.ts';
+
+/**
+ * Reads a policy from YAML or JSON. `origin` names the file in messages.
+ * Throws an `InputError` that lists every error with its line.
+ */
+export function parsePolicy(content: string | Uint8Array, origin: string): Policy {
+  const file = new InputFile(content, origin);
+  const { problems } = file;
+  const located = locatePolicy(file);
+  const source = located.policy;
+  checkVersion(located, problems);
+  checkCollector(source, problems);
+  const enabled = source.at('profiles').items.map((profile) => enabledStrategies(profile, problems));
+  const result = check(policySchema, source, problems, isTypeOfArguments);
+  if (!result.success || problems.hasErrors) throw problems.toError();
+
+  const written = result.data;
+  const profiles = enabled.map((strategies, index) => buildProfile(written, index, strategies, source, problems));
+  if (profiles.length === 0) {
+    const chart = located.inHelmValues ? " The chart's default profile is not merged in." : '';
+    problems.warn(source, `the policy has no profiles, so it evicts nothing.${chart}`);
+  }
+  return {
+    profiles,
+    limits: {
+      total: written.maxNoOfPodsToEvictTotal,
+      perNode: written.maxNoOfPodsToEvictPerNode,
+      perNamespace: written.maxNoOfPodsToEvictPerNamespace,
+    },
+    gracePeriodSeconds: written.gracePeriodSeconds,
+    notifyEvictionFailures: written.evictionFailureEventNotification ?? false,
+    ...metricsSources(written, source, problems),
+    scoring: written.scheduler?.scoringStrategy,
+    warnings: problems.warnings,
+    hints: problems.hints,
+  };
+}
+
+/** Upstream lets a plugin's arguments state their own `kind` and `apiVersion`. */
+const isTypeOfArguments = ({ path }: Source): boolean =>
+  path.at(-2) === 'args' && (path.at(-1) === 'kind' || path.at(-1) === 'apiVersion');
+
+function checkVersion({ policy, apiVersion, inHelmValues }: Located, problems: Problems): void {
+  const isDeclaredOld = apiVersion.text === 'descheduler/v1alpha1';
+  const strategies = policy.at('strategies');
+  if (policy.at('profiles').isEmpty && (isDeclaredOld || !strategies.isEmpty)) {
+    throw problems.fatal(
+      isDeclaredOld ? apiVersion : strategies,
+      `this is a v1alpha1 policy, which is no longer read. Replace it with its v1alpha2 equivalent:\n\n${toV1alpha2(policy.value)}`,
+    );
+  }
+  if (!inHelmValues && apiVersion.isEmpty) {
+    problems.warn(policy, `apiVersion is missing, so ${API_VERSION} is assumed. Add "apiVersion: ${API_VERSION}".`);
+  } else if (inHelmValues && !apiVersion.isEmpty && apiVersion.text !== API_VERSION) {
+    problems.error(apiVersion, `${apiVersion.name} must be ${API_VERSION}.`);
+  }
+}
+
+function buildProfile(
+  policy: WrittenPolicy,
+  index: number,
+  enabled: readonly StrategyDefinition[],
+  policySource: Source,
+  problems: Problems,
+): Profile {
+  const { name, nodeSelector = [], safeguards, pluginConfig = [] } = policy.profiles?.[index] ?? {};
+
+  function entryOf(plugin: string) {
+    const position = pluginConfig.findIndex((entry) => entry.name === plugin);
+    return { args: pluginConfig[position]?.args, source: policySource.at('profiles', index, 'pluginConfig', position) };
+  }
+
+  const evictor = entryOf(EVICTOR);
+  return {
+    name: name || `profile-${index + 1}`,
+    nodeSelector: [...(policy.nodeSelector ?? []), ...nodeSelector],
+    evictor: evictorSettings((evictor.args ?? {}) as EvictorArgs, evictor.source.at('args'), problems),
+    safeguards: resolveSafeguards(policy.safeguards, safeguards),
+    strategies: enabled.map((definition) => {
+      const { args, source } = entryOf(definition.name);
+      const strategy = definition.create(args);
+      for (const warning of strategy.warnings ?? []) problems.warn(source, warning);
+      return strategy;
+    }),
+  };
+}

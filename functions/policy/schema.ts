@@ -1,0 +1,81 @@
+/** The policy file. The validator and the JSON Schema for editors both come from here. */
+import * as z from 'zod';
+import { DEFAULT_SCORING, type Scoring } from '../placement/scoring.ts';
+import { count, flag, names, nodeSelector, wholeNumber } from '../strategies/arguments.ts';
+import { STRATEGIES } from '../strategies/index.ts';
+import { EVICTOR, evictorArgs } from './evictor.ts';
+import { metricsShape } from './metrics.ts';
+import { safeguards } from './safeguards.ts';
+
+export const API_VERSION = 'descheduler/v1alpha2';
+export const KIND = 'DeschedulerPolicy';
+
+const pluginEntry = z.discriminatedUnion('name', [
+  z.strictObject({ name: z.literal(EVICTOR), args: evictorArgs.prefault({}) }),
+  ...STRATEGIES.map(({ name, args }) => z.strictObject({ name: z.literal(name), args: args.prefault({}) })),
+]);
+
+/** Which names may be enabled depends on the rest of the profile, so plugins.ts checks them. */
+const extensionPoint = (description: string, examples: readonly string[] = []) =>
+  z
+    .strictObject({
+      enabled: z.array(z.string().meta({ examples })).optional(),
+      disabled: names.optional().meta({ deprecated: true, description: 'Has no effect.' }),
+    })
+    .optional()
+    .describe(description);
+
+const strategiesOf = (phase: string) => STRATEGIES.filter((each) => each.phase === phase).map(({ name }) => name);
+
+const plugins = z.strictObject({
+  deschedule: extensionPoint('Strategies that judge pods one by one. They run first.', strategiesOf('deschedule')),
+  balance: extensionPoint('Strategies that judge how pods are spread.', strategiesOf('balance')),
+  filter: extensionPoint(`Not needed: ${EVICTOR} is always on.`, [EVICTOR]),
+  preevictionfilter: extensionPoint(`Not needed: ${EVICTOR} is always on.`, [EVICTOR]),
+  presort: extensionPoint('Has no effect.'),
+  sort: extensionPoint('Has no effect.'),
+  evictor: extensionPoint('Has no effect.'),
+});
+
+const profile = z.strictObject({
+  name: z.string().optional().describe('Shown in reports, and chosen with --profile.'),
+  nodeSelector: nodeSelector.optional().describe("The nodes that this profile evicts from, among the policy's."),
+  safeguards: safeguards.optional().describe("Overrides the policy's safeguards, setting by setting."),
+  pluginConfig: z.array(pluginEntry).optional().describe('Arguments. Each enabled strategy needs an entry.'),
+  plugins: plugins.optional().describe('The strategies to run.'),
+});
+
+const scoringStrategy = z
+  .strictObject({
+    type: z.enum(['LeastAllocated', 'MostAllocated']),
+    resources: z.array(z.strictObject({ name: z.string().min(1), weight: wholeNumber(1, 100).optional() })).optional(),
+  })
+  .transform(({ type, resources = [] }): Scoring => {
+    const weights = new Map(resources.map(({ name, weight = 1 }) => [name, weight]));
+    return { type, weights: weights.size > 0 ? weights : DEFAULT_SCORING.weights };
+  });
+
+export const policySchema = z.strictObject({
+  apiVersion: z.literal(API_VERSION).optional(),
+  kind: z.literal(KIND).optional(),
+  profiles: z.array(profile).optional().describe('Each runs once in a pass, in this order.'),
+  nodeSelector: nodeSelector.optional().describe('The nodes that any profile may evict from.'),
+  maxNoOfPodsToEvictTotal: count.optional().describe('The most evictions in one pass.'),
+  maxNoOfPodsToEvictPerNode: count.optional().describe('The most evictions from one node in one pass.'),
+  maxNoOfPodsToEvictPerNamespace: count.optional().describe('The most evictions in one namespace in one pass.'),
+  gracePeriodSeconds: wholeNumber(Number.MIN_SAFE_INTEGER, Number.MAX_SAFE_INTEGER, 'must be a whole number of seconds')
+    .optional()
+    .describe("Replaces each evicted pod's own grace period."),
+  evictionFailureEventNotification: flag.optional().describe('Also leave an Event when an eviction fails.'),
+  ...metricsShape,
+  safeguards: safeguards.optional().describe('All are on by default. Each is true, false or a mapping of settings.'),
+  scheduler: z
+    .strictObject({
+      scoringStrategy: scoringStrategy.optional().describe("As in the scheduler's NodeResourcesFit arguments."),
+    })
+    .optional()
+    .describe("How the cluster's scheduler is set up, to predict where pods land."),
+});
+
+export type WrittenPolicy = z.output<typeof policySchema>;
+export type WrittenProfile = z.output<typeof profile>;
