@@ -31,11 +31,9 @@ async function readStart(file: string): Promise<Buffer> {
   return Buffer.concat(chunks);
 }
 
-export async function readPolicy({ policyConfigFile: file, profile = [], safeguards }: Flags): Promise<Policy> {
+export async function readPolicy({ policyConfigFile: file, profile, safeguards }: Flags): Promise<Policy> {
   if (file === undefined) throw new InputError('Name a policy with --policy-config-file FILE.');
-  const policy = selectProfiles(parsePolicy(await readStart(file), file === '-' ? 'standard input' : file), [
-    ...profile,
-  ]);
+  const policy = selectProfiles(parsePolicy(await readStart(file), file === '-' ? 'standard input' : file), profile);
   return safeguards ? policy : withoutSafeguards(policy);
 }
 

@@ -12,7 +12,7 @@ metadata:
     eks.amazonaws.com/nodegroup: services
 status:
   allocatable: { cpu: 3920m, memory: 14800Mi, pods: "58" }
-  conditions: [ { type: Ready, status: "True" } ]
+  conditions: [{ type: Ready, status: "True" }]
 ---
 apiVersion: v1
 kind: Node
@@ -25,7 +25,7 @@ metadata:
     eks.amazonaws.com/nodegroup: services
 status:
   allocatable: { cpu: 3920m, memory: 14800Mi, pods: "58" }
-  conditions: [ { type: Ready, status: "True" } ]
+  conditions: [{ type: Ready, status: "True" }]
 ---
 apiVersion: v1
 kind: Node
@@ -38,7 +38,7 @@ metadata:
     eks.amazonaws.com/nodegroup: services
 status:
   allocatable: { cpu: 3920m, memory: 14800Mi, pods: "58" }
-  conditions: [ { type: Ready, status: "True" } ]
+  conditions: [{ type: Ready, status: "True" }]
 ---
 apiVersion: v1
 kind: Node
@@ -51,7 +51,7 @@ metadata:
     eks.amazonaws.com/nodegroup: services
 status:
   allocatable: { cpu: 3920m, memory: 14800Mi, pods: "58" }
-  conditions: [ { type: Ready, status: "True" } ]
+  conditions: [{ type: Ready, status: "True" }]
 ---
 apiVersion: v1
 kind: Node
@@ -64,7 +64,7 @@ metadata:
     eks.amazonaws.com/nodegroup: services
 status:
   allocatable: { cpu: 3920m, memory: 14800Mi, pods: "58" }
-  conditions: [ { type: Ready, status: "True" } ]
+  conditions: [{ type: Ready, status: "True" }]
 ---
 apiVersion: v1
 kind: Node
@@ -77,7 +77,7 @@ metadata:
     eks.amazonaws.com/nodegroup: services
 status:
   allocatable: { cpu: 3920m, memory: 14800Mi, pods: "58" }
-  conditions: [ { type: Ready, status: "True" } ]
+  conditions: [{ type: Ready, status: "True" }]
 ---
 apiVersion: v1
 kind: Node
@@ -88,10 +88,10 @@ metadata:
     kubernetes.io/hostname: ip-10-0-1-23
     topology.kubernetes.io/zone: eu-west-1a
     eks.amazonaws.com/nodegroup: batch
-spec: { taints: [ { key: maintenance, effect: NoSchedule } ] }
+spec: { taints: [{ key: maintenance, effect: NoSchedule }] }
 status:
   allocatable: { cpu: 3920m, memory: 14800Mi, pods: "58" }
-  conditions: [ { type: Ready, status: "True" } ]
+  conditions: [{ type: Ready, status: "True" }]
 ---
 apiVersion: v1
 kind: Node
@@ -104,7 +104,7 @@ metadata:
     eks.amazonaws.com/nodegroup: batch
 status:
   allocatable: { cpu: 3920m, memory: 14800Mi, pods: "58" }
-  conditions: [ { type: Ready, status: "True" } ]
+  conditions: [{ type: Ready, status: "True" }]
 ---
 apiVersion: v1
 kind: Node
@@ -117,7 +117,7 @@ metadata:
     eks.amazonaws.com/nodegroup: batch
 status:
   allocatable: { cpu: 3920m, memory: 14800Mi, pods: "58" }
-  conditions: [ { type: Ready, status: "True" } ]
+  conditions: [{ type: Ready, status: "True" }]
 ---
 apiVersion: v1
 kind: Namespace
@@ -147,15 +147,15 @@ metadata:
   namespace: kube-system
   creationTimestamp: 2025-11-03T09:00:00Z
   labels: { app: aws-node }
-  ownerReferences: [ { apiVersion: apps/v1, kind: DaemonSet, name: aws-node, controller: true } ]
+  ownerReferences: [{ apiVersion: apps/v1, kind: DaemonSet, name: aws-node, controller: true }]
 spec:
   nodeName: ip-10-0-1-17
-  tolerations: [ { operator: Exists } ]
+  tolerations: [{ operator: Exists }]
   containers:
     - name: aws-node
       image: kube-system/aws-node:1.4
       resources: { requests: { cpu: 50m, memory: 64Mi } }
-status: { phase: Running, conditions: [ { type: Ready, status: "True" } ] }
+status: { phase: Running, conditions: [{ type: Ready, status: "True" }] }
 ---
 apiVersion: v1
 kind: Pod
@@ -164,15 +164,15 @@ metadata:
   namespace: kube-system
   creationTimestamp: 2025-11-03T09:00:00Z
   labels: { app: aws-node }
-  ownerReferences: [ { apiVersion: apps/v1, kind: DaemonSet, name: aws-node, controller: true } ]
+  ownerReferences: [{ apiVersion: apps/v1, kind: DaemonSet, name: aws-node, controller: true }]
 spec:
   nodeName: ip-10-0-1-84
-  tolerations: [ { operator: Exists } ]
+  tolerations: [{ operator: Exists }]
   containers:
     - name: aws-node
       image: kube-system/aws-node:1.4
       resources: { requests: { cpu: 50m, memory: 64Mi } }
-status: { phase: Running, conditions: [ { type: Ready, status: "True" } ] }
+status: { phase: Running, conditions: [{ type: Ready, status: "True" }] }
 ---
 apiVersion: v1
 kind: Pod
@@ -181,15 +181,15 @@ metadata:
   namespace: kube-system
   creationTimestamp: 2025-11-03T09:00:00Z
   labels: { app: aws-node }
-  ownerReferences: [ { apiVersion: apps/v1, kind: DaemonSet, name: aws-node, controller: true } ]
+  ownerReferences: [{ apiVersion: apps/v1, kind: DaemonSet, name: aws-node, controller: true }]
 spec:
   nodeName: ip-10-0-2-35
-  tolerations: [ { operator: Exists } ]
+  tolerations: [{ operator: Exists }]
   containers:
     - name: aws-node
       image: kube-system/aws-node:1.4
       resources: { requests: { cpu: 50m, memory: 64Mi } }
-status: { phase: Running, conditions: [ { type: Ready, status: "True" } ] }
+status: { phase: Running, conditions: [{ type: Ready, status: "True" }] }
 ---
 apiVersion: v1
 kind: Pod
@@ -198,15 +198,15 @@ metadata:
   namespace: kube-system
   creationTimestamp: 2025-11-03T09:00:00Z
   labels: { app: aws-node }
-  ownerReferences: [ { apiVersion: apps/v1, kind: DaemonSet, name: aws-node, controller: true } ]
+  ownerReferences: [{ apiVersion: apps/v1, kind: DaemonSet, name: aws-node, controller: true }]
 spec:
   nodeName: ip-10-0-2-61
-  tolerations: [ { operator: Exists } ]
+  tolerations: [{ operator: Exists }]
   containers:
     - name: aws-node
       image: kube-system/aws-node:1.4
       resources: { requests: { cpu: 50m, memory: 64Mi } }
-status: { phase: Running, conditions: [ { type: Ready, status: "True" } ] }
+status: { phase: Running, conditions: [{ type: Ready, status: "True" }] }
 ---
 apiVersion: v1
 kind: Pod
@@ -215,15 +215,15 @@ metadata:
   namespace: kube-system
   creationTimestamp: 2025-11-03T09:00:00Z
   labels: { app: aws-node }
-  ownerReferences: [ { apiVersion: apps/v1, kind: DaemonSet, name: aws-node, controller: true } ]
+  ownerReferences: [{ apiVersion: apps/v1, kind: DaemonSet, name: aws-node, controller: true }]
 spec:
   nodeName: ip-10-0-3-52
-  tolerations: [ { operator: Exists } ]
+  tolerations: [{ operator: Exists }]
   containers:
     - name: aws-node
       image: kube-system/aws-node:1.4
       resources: { requests: { cpu: 50m, memory: 64Mi } }
-status: { phase: Running, conditions: [ { type: Ready, status: "True" } ] }
+status: { phase: Running, conditions: [{ type: Ready, status: "True" }] }
 ---
 apiVersion: v1
 kind: Pod
@@ -232,15 +232,15 @@ metadata:
   namespace: kube-system
   creationTimestamp: 2025-11-20T07:30:00Z
   labels: { app: aws-node }
-  ownerReferences: [ { apiVersion: apps/v1, kind: DaemonSet, name: aws-node, controller: true } ]
+  ownerReferences: [{ apiVersion: apps/v1, kind: DaemonSet, name: aws-node, controller: true }]
 spec:
   nodeName: ip-10-0-3-90
-  tolerations: [ { operator: Exists } ]
+  tolerations: [{ operator: Exists }]
   containers:
     - name: aws-node
       image: kube-system/aws-node:1.4
       resources: { requests: { cpu: 50m, memory: 64Mi } }
-status: { phase: Running, conditions: [ { type: Ready, status: "True" } ] }
+status: { phase: Running, conditions: [{ type: Ready, status: "True" }] }
 ---
 apiVersion: v1
 kind: Pod
@@ -249,15 +249,15 @@ metadata:
   namespace: kube-system
   creationTimestamp: 2025-11-03T09:00:00Z
   labels: { app: aws-node }
-  ownerReferences: [ { apiVersion: apps/v1, kind: DaemonSet, name: aws-node, controller: true } ]
+  ownerReferences: [{ apiVersion: apps/v1, kind: DaemonSet, name: aws-node, controller: true }]
 spec:
   nodeName: ip-10-0-1-23
-  tolerations: [ { operator: Exists } ]
+  tolerations: [{ operator: Exists }]
   containers:
     - name: aws-node
       image: kube-system/aws-node:1.4
       resources: { requests: { cpu: 50m, memory: 64Mi } }
-status: { phase: Running, conditions: [ { type: Ready, status: "True" } ] }
+status: { phase: Running, conditions: [{ type: Ready, status: "True" }] }
 ---
 apiVersion: v1
 kind: Pod
@@ -266,15 +266,15 @@ metadata:
   namespace: kube-system
   creationTimestamp: 2025-11-03T09:00:00Z
   labels: { app: aws-node }
-  ownerReferences: [ { apiVersion: apps/v1, kind: DaemonSet, name: aws-node, controller: true } ]
+  ownerReferences: [{ apiVersion: apps/v1, kind: DaemonSet, name: aws-node, controller: true }]
 spec:
   nodeName: ip-10-0-2-78
-  tolerations: [ { operator: Exists } ]
+  tolerations: [{ operator: Exists }]
   containers:
     - name: aws-node
       image: kube-system/aws-node:1.4
       resources: { requests: { cpu: 50m, memory: 64Mi } }
-status: { phase: Running, conditions: [ { type: Ready, status: "True" } ] }
+status: { phase: Running, conditions: [{ type: Ready, status: "True" }] }
 ---
 apiVersion: v1
 kind: Pod
@@ -283,15 +283,15 @@ metadata:
   namespace: kube-system
   creationTimestamp: 2025-11-03T09:00:00Z
   labels: { app: aws-node }
-  ownerReferences: [ { apiVersion: apps/v1, kind: DaemonSet, name: aws-node, controller: true } ]
+  ownerReferences: [{ apiVersion: apps/v1, kind: DaemonSet, name: aws-node, controller: true }]
 spec:
   nodeName: ip-10-0-3-46
-  tolerations: [ { operator: Exists } ]
+  tolerations: [{ operator: Exists }]
   containers:
     - name: aws-node
       image: kube-system/aws-node:1.4
       resources: { requests: { cpu: 50m, memory: 64Mi } }
-status: { phase: Running, conditions: [ { type: Ready, status: "True" } ] }
+status: { phase: Running, conditions: [{ type: Ready, status: "True" }] }
 ---
 # shop/web
 apiVersion: apps/v1
@@ -309,7 +309,7 @@ metadata:
   name: web-m547b
   namespace: shop
   annotations: { deployment.kubernetes.io/revision: "6" }
-  ownerReferences: [ { apiVersion: apps/v1, kind: Deployment, name: web, controller: true } ]
+  ownerReferences: [{ apiVersion: apps/v1, kind: Deployment, name: web, controller: true }]
 spec:
   replicas: 8
   selector: { matchLabels: { app: web } }
@@ -322,7 +322,7 @@ metadata:
   namespace: shop
   creationTimestamp: 2025-11-03T09:00:00Z
   labels: { app: web }
-  ownerReferences: [ { apiVersion: apps/v1, kind: ReplicaSet, name: web-m547b, controller: true } ]
+  ownerReferences: [{ apiVersion: apps/v1, kind: ReplicaSet, name: web-m547b, controller: true }]
 spec:
   nodeName: ip-10-0-1-17
   nodeSelector: { eks.amazonaws.com/nodegroup: services }
@@ -330,7 +330,7 @@ spec:
     - name: web
       image: shop/web:1.4
       resources: { requests: { cpu: 600m, memory: 1536Mi } }
-status: { phase: Running, conditions: [ { type: Ready, status: "True" } ] }
+status: { phase: Running, conditions: [{ type: Ready, status: "True" }] }
 ---
 apiVersion: v1
 kind: Pod
@@ -339,7 +339,7 @@ metadata:
   namespace: shop
   creationTimestamp: 2025-11-03T09:00:00Z
   labels: { app: web }
-  ownerReferences: [ { apiVersion: apps/v1, kind: ReplicaSet, name: web-m547b, controller: true } ]
+  ownerReferences: [{ apiVersion: apps/v1, kind: ReplicaSet, name: web-m547b, controller: true }]
 spec:
   nodeName: ip-10-0-1-17
   nodeSelector: { eks.amazonaws.com/nodegroup: services }
@@ -347,7 +347,7 @@ spec:
     - name: web
       image: shop/web:1.4
       resources: { requests: { cpu: 600m, memory: 1536Mi } }
-status: { phase: Running, conditions: [ { type: Ready, status: "True" } ] }
+status: { phase: Running, conditions: [{ type: Ready, status: "True" }] }
 ---
 apiVersion: v1
 kind: Pod
@@ -356,7 +356,7 @@ metadata:
   namespace: shop
   creationTimestamp: 2025-11-03T09:00:00Z
   labels: { app: web }
-  ownerReferences: [ { apiVersion: apps/v1, kind: ReplicaSet, name: web-m547b, controller: true } ]
+  ownerReferences: [{ apiVersion: apps/v1, kind: ReplicaSet, name: web-m547b, controller: true }]
 spec:
   nodeName: ip-10-0-1-84
   nodeSelector: { eks.amazonaws.com/nodegroup: services }
@@ -364,7 +364,7 @@ spec:
     - name: web
       image: shop/web:1.4
       resources: { requests: { cpu: 600m, memory: 1536Mi } }
-status: { phase: Running, conditions: [ { type: Ready, status: "True" } ] }
+status: { phase: Running, conditions: [{ type: Ready, status: "True" }] }
 ---
 apiVersion: v1
 kind: Pod
@@ -373,7 +373,7 @@ metadata:
   namespace: shop
   creationTimestamp: 2025-11-03T09:00:00Z
   labels: { app: web }
-  ownerReferences: [ { apiVersion: apps/v1, kind: ReplicaSet, name: web-m547b, controller: true } ]
+  ownerReferences: [{ apiVersion: apps/v1, kind: ReplicaSet, name: web-m547b, controller: true }]
 spec:
   nodeName: ip-10-0-2-35
   nodeSelector: { eks.amazonaws.com/nodegroup: services }
@@ -381,7 +381,7 @@ spec:
     - name: web
       image: shop/web:1.4
       resources: { requests: { cpu: 600m, memory: 1536Mi } }
-status: { phase: Running, conditions: [ { type: Ready, status: "True" } ] }
+status: { phase: Running, conditions: [{ type: Ready, status: "True" }] }
 ---
 apiVersion: v1
 kind: Pod
@@ -390,7 +390,7 @@ metadata:
   namespace: shop
   creationTimestamp: 2025-11-03T09:00:00Z
   labels: { app: web }
-  ownerReferences: [ { apiVersion: apps/v1, kind: ReplicaSet, name: web-m547b, controller: true } ]
+  ownerReferences: [{ apiVersion: apps/v1, kind: ReplicaSet, name: web-m547b, controller: true }]
 spec:
   nodeName: ip-10-0-2-35
   nodeSelector: { eks.amazonaws.com/nodegroup: services }
@@ -398,7 +398,7 @@ spec:
     - name: web
       image: shop/web:1.4
       resources: { requests: { cpu: 600m, memory: 1536Mi } }
-status: { phase: Running, conditions: [ { type: Ready, status: "True" } ] }
+status: { phase: Running, conditions: [{ type: Ready, status: "True" }] }
 ---
 apiVersion: v1
 kind: Pod
@@ -407,7 +407,7 @@ metadata:
   namespace: shop
   creationTimestamp: 2025-11-03T09:00:00Z
   labels: { app: web }
-  ownerReferences: [ { apiVersion: apps/v1, kind: ReplicaSet, name: web-m547b, controller: true } ]
+  ownerReferences: [{ apiVersion: apps/v1, kind: ReplicaSet, name: web-m547b, controller: true }]
 spec:
   nodeName: ip-10-0-2-61
   nodeSelector: { eks.amazonaws.com/nodegroup: services }
@@ -415,7 +415,7 @@ spec:
     - name: web
       image: shop/web:1.4
       resources: { requests: { cpu: 600m, memory: 1536Mi } }
-status: { phase: Running, conditions: [ { type: Ready, status: "True" } ] }
+status: { phase: Running, conditions: [{ type: Ready, status: "True" }] }
 ---
 apiVersion: v1
 kind: Pod
@@ -424,7 +424,7 @@ metadata:
   namespace: shop
   creationTimestamp: 2025-11-03T09:00:00Z
   labels: { app: web }
-  ownerReferences: [ { apiVersion: apps/v1, kind: ReplicaSet, name: web-m547b, controller: true } ]
+  ownerReferences: [{ apiVersion: apps/v1, kind: ReplicaSet, name: web-m547b, controller: true }]
 spec:
   nodeName: ip-10-0-3-52
   nodeSelector: { eks.amazonaws.com/nodegroup: services }
@@ -432,7 +432,7 @@ spec:
     - name: web
       image: shop/web:1.4
       resources: { requests: { cpu: 600m, memory: 1536Mi } }
-status: { phase: Running, conditions: [ { type: Ready, status: "True" } ] }
+status: { phase: Running, conditions: [{ type: Ready, status: "True" }] }
 ---
 apiVersion: v1
 kind: Pod
@@ -441,7 +441,7 @@ metadata:
   namespace: shop
   creationTimestamp: 2025-11-03T09:00:00Z
   labels: { app: web }
-  ownerReferences: [ { apiVersion: apps/v1, kind: ReplicaSet, name: web-m547b, controller: true } ]
+  ownerReferences: [{ apiVersion: apps/v1, kind: ReplicaSet, name: web-m547b, controller: true }]
 spec:
   nodeName: ip-10-0-3-52
   nodeSelector: { eks.amazonaws.com/nodegroup: services }
@@ -449,7 +449,7 @@ spec:
     - name: web
       image: shop/web:1.4
       resources: { requests: { cpu: 600m, memory: 1536Mi } }
-status: { phase: Running, conditions: [ { type: Ready, status: "True" } ] }
+status: { phase: Running, conditions: [{ type: Ready, status: "True" }] }
 ---
 apiVersion: v1
 kind: Service
@@ -491,7 +491,7 @@ metadata:
   name: api-xv6xb
   namespace: shop
   annotations: { deployment.kubernetes.io/revision: "2" }
-  ownerReferences: [ { apiVersion: apps/v1, kind: Deployment, name: api, controller: true } ]
+  ownerReferences: [{ apiVersion: apps/v1, kind: Deployment, name: api, controller: true }]
 spec:
   replicas: 4
   selector: { matchLabels: { app: api } }
@@ -504,7 +504,7 @@ metadata:
   namespace: shop
   creationTimestamp: 2025-11-03T09:00:00Z
   labels: { app: api }
-  ownerReferences: [ { apiVersion: apps/v1, kind: ReplicaSet, name: api-xv6xb, controller: true } ]
+  ownerReferences: [{ apiVersion: apps/v1, kind: ReplicaSet, name: api-xv6xb, controller: true }]
 spec:
   nodeName: ip-10-0-1-17
   nodeSelector: { eks.amazonaws.com/nodegroup: services }
@@ -512,7 +512,7 @@ spec:
     - name: api
       image: shop/api:1.4
       resources: { requests: { cpu: 500m, memory: 2Gi } }
-status: { phase: Running, conditions: [ { type: Ready, status: "True" } ] }
+status: { phase: Running, conditions: [{ type: Ready, status: "True" }] }
 ---
 apiVersion: v1
 kind: Pod
@@ -521,7 +521,7 @@ metadata:
   namespace: shop
   creationTimestamp: 2025-11-03T09:00:00Z
   labels: { app: api }
-  ownerReferences: [ { apiVersion: apps/v1, kind: ReplicaSet, name: api-xv6xb, controller: true } ]
+  ownerReferences: [{ apiVersion: apps/v1, kind: ReplicaSet, name: api-xv6xb, controller: true }]
 spec:
   nodeName: ip-10-0-1-84
   nodeSelector: { eks.amazonaws.com/nodegroup: services }
@@ -529,7 +529,7 @@ spec:
     - name: api
       image: shop/api:1.4
       resources: { requests: { cpu: 500m, memory: 2Gi } }
-status: { phase: Running, conditions: [ { type: Ready, status: "True" } ] }
+status: { phase: Running, conditions: [{ type: Ready, status: "True" }] }
 ---
 apiVersion: v1
 kind: Pod
@@ -538,7 +538,7 @@ metadata:
   namespace: shop
   creationTimestamp: 2025-11-03T09:00:00Z
   labels: { app: api }
-  ownerReferences: [ { apiVersion: apps/v1, kind: ReplicaSet, name: api-xv6xb, controller: true } ]
+  ownerReferences: [{ apiVersion: apps/v1, kind: ReplicaSet, name: api-xv6xb, controller: true }]
 spec:
   nodeName: ip-10-0-2-35
   nodeSelector: { eks.amazonaws.com/nodegroup: services }
@@ -546,7 +546,7 @@ spec:
     - name: api
       image: shop/api:1.4
       resources: { requests: { cpu: 500m, memory: 2Gi } }
-status: { phase: Running, conditions: [ { type: Ready, status: "True" } ] }
+status: { phase: Running, conditions: [{ type: Ready, status: "True" }] }
 ---
 apiVersion: v1
 kind: Pod
@@ -555,7 +555,7 @@ metadata:
   namespace: shop
   creationTimestamp: 2025-11-03T09:00:00Z
   labels: { app: api }
-  ownerReferences: [ { apiVersion: apps/v1, kind: ReplicaSet, name: api-xv6xb, controller: true } ]
+  ownerReferences: [{ apiVersion: apps/v1, kind: ReplicaSet, name: api-xv6xb, controller: true }]
 spec:
   nodeName: ip-10-0-2-61
   nodeSelector: { eks.amazonaws.com/nodegroup: services }
@@ -563,7 +563,7 @@ spec:
     - name: api
       image: shop/api:1.4
       resources: { requests: { cpu: 500m, memory: 2Gi } }
-status: { phase: Running, conditions: [ { type: Ready, status: "True" } ] }
+status: { phase: Running, conditions: [{ type: Ready, status: "True" }] }
 ---
 apiVersion: v1
 kind: Service
@@ -602,7 +602,7 @@ metadata:
   name: search-89rvt
   namespace: shop
   annotations: { deployment.kubernetes.io/revision: "10" }
-  ownerReferences: [ { apiVersion: apps/v1, kind: Deployment, name: search, controller: true } ]
+  ownerReferences: [{ apiVersion: apps/v1, kind: Deployment, name: search, controller: true }]
 spec:
   replicas: 4
   selector: { matchLabels: { app: search } }
@@ -615,7 +615,7 @@ metadata:
   namespace: shop
   creationTimestamp: 2025-11-03T09:00:00Z
   labels: { app: search }
-  ownerReferences: [ { apiVersion: apps/v1, kind: ReplicaSet, name: search-89rvt, controller: true } ]
+  ownerReferences: [{ apiVersion: apps/v1, kind: ReplicaSet, name: search-89rvt, controller: true }]
 spec:
   nodeName: ip-10-0-1-17
   nodeSelector: { eks.amazonaws.com/nodegroup: services }
@@ -623,7 +623,7 @@ spec:
     - name: search
       image: shop/search:1.4
       resources: { requests: { cpu: 850m, memory: 3Gi } }
-status: { phase: Running, conditions: [ { type: Ready, status: "True" } ] }
+status: { phase: Running, conditions: [{ type: Ready, status: "True" }] }
 ---
 apiVersion: v1
 kind: Pod
@@ -632,7 +632,7 @@ metadata:
   namespace: shop
   creationTimestamp: 2025-11-03T09:00:00Z
   labels: { app: search }
-  ownerReferences: [ { apiVersion: apps/v1, kind: ReplicaSet, name: search-89rvt, controller: true } ]
+  ownerReferences: [{ apiVersion: apps/v1, kind: ReplicaSet, name: search-89rvt, controller: true }]
 spec:
   nodeName: ip-10-0-1-84
   nodeSelector: { eks.amazonaws.com/nodegroup: services }
@@ -640,7 +640,7 @@ spec:
     - name: search
       image: shop/search:1.4
       resources: { requests: { cpu: 850m, memory: 3Gi } }
-status: { phase: Running, conditions: [ { type: Ready, status: "True" } ] }
+status: { phase: Running, conditions: [{ type: Ready, status: "True" }] }
 ---
 apiVersion: v1
 kind: Pod
@@ -649,7 +649,7 @@ metadata:
   namespace: shop
   creationTimestamp: 2025-11-03T09:00:00Z
   labels: { app: search }
-  ownerReferences: [ { apiVersion: apps/v1, kind: ReplicaSet, name: search-89rvt, controller: true } ]
+  ownerReferences: [{ apiVersion: apps/v1, kind: ReplicaSet, name: search-89rvt, controller: true }]
 spec:
   nodeName: ip-10-0-2-35
   nodeSelector: { eks.amazonaws.com/nodegroup: services }
@@ -657,7 +657,7 @@ spec:
     - name: search
       image: shop/search:1.4
       resources: { requests: { cpu: 850m, memory: 3Gi } }
-status: { phase: Running, conditions: [ { type: Ready, status: "True" } ] }
+status: { phase: Running, conditions: [{ type: Ready, status: "True" }] }
 ---
 apiVersion: v1
 kind: Pod
@@ -666,7 +666,7 @@ metadata:
   namespace: shop
   creationTimestamp: 2025-11-03T09:00:00Z
   labels: { app: search }
-  ownerReferences: [ { apiVersion: apps/v1, kind: ReplicaSet, name: search-89rvt, controller: true } ]
+  ownerReferences: [{ apiVersion: apps/v1, kind: ReplicaSet, name: search-89rvt, controller: true }]
 spec:
   nodeName: ip-10-0-3-52
   nodeSelector: { eks.amazonaws.com/nodegroup: services }
@@ -674,7 +674,7 @@ spec:
     - name: search
       image: shop/search:1.4
       resources: { requests: { cpu: 850m, memory: 3Gi } }
-status: { phase: Running, conditions: [ { type: Ready, status: "True" } ] }
+status: { phase: Running, conditions: [{ type: Ready, status: "True" }] }
 ---
 apiVersion: v1
 kind: Service
@@ -697,7 +697,7 @@ metadata:
   name: cart-xptml
   namespace: shop
   annotations: { deployment.kubernetes.io/revision: "10" }
-  ownerReferences: [ { apiVersion: apps/v1, kind: Deployment, name: cart, controller: true } ]
+  ownerReferences: [{ apiVersion: apps/v1, kind: Deployment, name: cart, controller: true }]
 spec:
   replicas: 3
   selector: { matchLabels: { app: cart } }
@@ -710,7 +710,7 @@ metadata:
   namespace: shop
   creationTimestamp: 2025-11-03T09:00:00Z
   labels: { app: cart }
-  ownerReferences: [ { apiVersion: apps/v1, kind: ReplicaSet, name: cart-xptml, controller: true } ]
+  ownerReferences: [{ apiVersion: apps/v1, kind: ReplicaSet, name: cart-xptml, controller: true }]
 spec:
   nodeName: ip-10-0-1-17
   nodeSelector: { eks.amazonaws.com/nodegroup: services }
@@ -718,7 +718,7 @@ spec:
     - name: cart
       image: shop/cart:1.4
       resources: { requests: { cpu: 700m, memory: 1Gi } }
-status: { phase: Running, conditions: [ { type: Ready, status: "True" } ] }
+status: { phase: Running, conditions: [{ type: Ready, status: "True" }] }
 ---
 apiVersion: v1
 kind: Pod
@@ -727,7 +727,7 @@ metadata:
   namespace: shop
   creationTimestamp: 2025-11-03T09:00:00Z
   labels: { app: cart }
-  ownerReferences: [ { apiVersion: apps/v1, kind: ReplicaSet, name: cart-xptml, controller: true } ]
+  ownerReferences: [{ apiVersion: apps/v1, kind: ReplicaSet, name: cart-xptml, controller: true }]
 spec:
   nodeName: ip-10-0-2-35
   nodeSelector: { eks.amazonaws.com/nodegroup: services }
@@ -735,7 +735,7 @@ spec:
     - name: cart
       image: shop/cart:1.4
       resources: { requests: { cpu: 700m, memory: 1Gi } }
-status: { phase: Running, conditions: [ { type: Ready, status: "True" } ] }
+status: { phase: Running, conditions: [{ type: Ready, status: "True" }] }
 ---
 apiVersion: v1
 kind: Pod
@@ -744,7 +744,7 @@ metadata:
   namespace: shop
   creationTimestamp: 2025-11-03T09:00:00Z
   labels: { app: cart }
-  ownerReferences: [ { apiVersion: apps/v1, kind: ReplicaSet, name: cart-xptml, controller: true } ]
+  ownerReferences: [{ apiVersion: apps/v1, kind: ReplicaSet, name: cart-xptml, controller: true }]
 spec:
   nodeName: ip-10-0-2-61
   nodeSelector: { eks.amazonaws.com/nodegroup: services }
@@ -752,7 +752,7 @@ spec:
     - name: cart
       image: shop/cart:1.4
       resources: { requests: { cpu: 700m, memory: 1Gi } }
-status: { phase: Running, conditions: [ { type: Ready, status: "True" } ] }
+status: { phase: Running, conditions: [{ type: Ready, status: "True" }] }
 ---
 apiVersion: v1
 kind: Service
@@ -775,7 +775,7 @@ metadata:
   name: mailer-f4clr
   namespace: batch
   annotations: { deployment.kubernetes.io/revision: "15" }
-  ownerReferences: [ { apiVersion: apps/v1, kind: Deployment, name: mailer, controller: true } ]
+  ownerReferences: [{ apiVersion: apps/v1, kind: Deployment, name: mailer, controller: true }]
 spec:
   replicas: 4
   selector: { matchLabels: { app: mailer } }
@@ -788,7 +788,7 @@ metadata:
   namespace: batch
   creationTimestamp: 2025-11-03T09:00:00Z
   labels: { app: mailer }
-  ownerReferences: [ { apiVersion: apps/v1, kind: ReplicaSet, name: mailer-f4clr, controller: true } ]
+  ownerReferences: [{ apiVersion: apps/v1, kind: ReplicaSet, name: mailer-f4clr, controller: true }]
 spec:
   nodeName: ip-10-0-1-23
   nodeSelector: { eks.amazonaws.com/nodegroup: batch }
@@ -796,7 +796,7 @@ spec:
     - name: mailer
       image: batch/mailer:1.4
       resources: { requests: { cpu: 500m, memory: 2Gi } }
-status: { phase: Running, conditions: [ { type: Ready, status: "True" } ] }
+status: { phase: Running, conditions: [{ type: Ready, status: "True" }] }
 ---
 apiVersion: v1
 kind: Pod
@@ -805,7 +805,7 @@ metadata:
   namespace: batch
   creationTimestamp: 2025-11-03T09:00:00Z
   labels: { app: mailer }
-  ownerReferences: [ { apiVersion: apps/v1, kind: ReplicaSet, name: mailer-f4clr, controller: true } ]
+  ownerReferences: [{ apiVersion: apps/v1, kind: ReplicaSet, name: mailer-f4clr, controller: true }]
 spec:
   nodeName: ip-10-0-1-23
   nodeSelector: { eks.amazonaws.com/nodegroup: batch }
@@ -813,7 +813,7 @@ spec:
     - name: mailer
       image: batch/mailer:1.4
       resources: { requests: { cpu: 500m, memory: 2Gi } }
-status: { phase: Running, conditions: [ { type: Ready, status: "True" } ] }
+status: { phase: Running, conditions: [{ type: Ready, status: "True" }] }
 ---
 apiVersion: v1
 kind: Pod
@@ -822,7 +822,7 @@ metadata:
   namespace: batch
   creationTimestamp: 2025-11-03T09:00:00Z
   labels: { app: mailer }
-  ownerReferences: [ { apiVersion: apps/v1, kind: ReplicaSet, name: mailer-f4clr, controller: true } ]
+  ownerReferences: [{ apiVersion: apps/v1, kind: ReplicaSet, name: mailer-f4clr, controller: true }]
 spec:
   nodeName: ip-10-0-2-78
   nodeSelector: { eks.amazonaws.com/nodegroup: batch }
@@ -830,7 +830,7 @@ spec:
     - name: mailer
       image: batch/mailer:1.4
       resources: { requests: { cpu: 500m, memory: 2Gi } }
-status: { phase: Running, conditions: [ { type: Ready, status: "True" } ] }
+status: { phase: Running, conditions: [{ type: Ready, status: "True" }] }
 ---
 apiVersion: v1
 kind: Pod
@@ -839,7 +839,7 @@ metadata:
   namespace: batch
   creationTimestamp: 2025-11-03T09:00:00Z
   labels: { app: mailer }
-  ownerReferences: [ { apiVersion: apps/v1, kind: ReplicaSet, name: mailer-f4clr, controller: true } ]
+  ownerReferences: [{ apiVersion: apps/v1, kind: ReplicaSet, name: mailer-f4clr, controller: true }]
 spec:
   nodeName: ip-10-0-3-46
   nodeSelector: { eks.amazonaws.com/nodegroup: batch }
@@ -847,7 +847,7 @@ spec:
     - name: mailer
       image: batch/mailer:1.4
       resources: { requests: { cpu: 500m, memory: 2Gi } }
-status: { phase: Running, conditions: [ { type: Ready, status: "True" } ] }
+status: { phase: Running, conditions: [{ type: Ready, status: "True" }] }
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
@@ -876,7 +876,7 @@ metadata:
   namespace: batch
   creationTimestamp: 2025-11-03T09:00:00Z
   labels: { app: indexer }
-  ownerReferences: [ { apiVersion: apps/v1, kind: StatefulSet, name: indexer, controller: true } ]
+  ownerReferences: [{ apiVersion: apps/v1, kind: StatefulSet, name: indexer, controller: true }]
 spec:
   nodeName: ip-10-0-1-23
   nodeSelector: { eks.amazonaws.com/nodegroup: batch }
@@ -884,7 +884,7 @@ spec:
     - name: indexer
       image: batch/indexer:1.4
       resources: { requests: { cpu: 1500m, memory: 8Gi } }
-status: { phase: Running, conditions: [ { type: Ready, status: "True" } ] }
+status: { phase: Running, conditions: [{ type: Ready, status: "True" }] }
 ---
 apiVersion: v1
 kind: Pod
@@ -893,7 +893,7 @@ metadata:
   namespace: batch
   creationTimestamp: 2025-11-03T09:00:00Z
   labels: { app: indexer }
-  ownerReferences: [ { apiVersion: apps/v1, kind: StatefulSet, name: indexer, controller: true } ]
+  ownerReferences: [{ apiVersion: apps/v1, kind: StatefulSet, name: indexer, controller: true }]
 spec:
   nodeName: ip-10-0-2-78
   nodeSelector: { eks.amazonaws.com/nodegroup: batch }
@@ -901,7 +901,7 @@ spec:
     - name: indexer
       image: batch/indexer:1.4
       resources: { requests: { cpu: 1500m, memory: 8Gi } }
-status: { phase: Running, conditions: [ { type: Ready, status: "True" } ] }
+status: { phase: Running, conditions: [{ type: Ready, status: "True" }] }
 ---
 apiVersion: v1
 kind: Pod
@@ -910,7 +910,7 @@ metadata:
   namespace: batch
   creationTimestamp: 2025-11-03T09:00:00Z
   labels: { app: indexer }
-  ownerReferences: [ { apiVersion: apps/v1, kind: StatefulSet, name: indexer, controller: true } ]
+  ownerReferences: [{ apiVersion: apps/v1, kind: StatefulSet, name: indexer, controller: true }]
 spec:
   nodeName: ip-10-0-3-46
   nodeSelector: { eks.amazonaws.com/nodegroup: batch }
@@ -918,4 +918,4 @@ spec:
     - name: indexer
       image: batch/indexer:1.4
       resources: { requests: { cpu: 1500m, memory: 8Gi } }
-status: { phase: Running, conditions: [ { type: Ready, status: "True" } ] }
+status: { phase: Running, conditions: [{ type: Ready, status: "True" }] }

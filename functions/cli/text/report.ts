@@ -7,8 +7,13 @@ import { counted, grouped, heldCount, movesTitle, reportTitle, route } from '../
 import { andMore, findingsSection, paragraphs, section, widest } from './layout.ts';
 import type { Style } from './style.ts';
 
-/** Of one strategy's moves, of findings and of warnings. The JSON and the page have them all. */
-const MOST_LISTED = 20;
+/** Beyond this many moves, or held pods, each strategy or code gets a few examples: the report stays short. */
+const MOST_PODS_IN_FULL = 20;
+const FEW_PODS = 3;
+const MOST_FINDINGS = 5;
+const MOST_WARNINGS = 20;
+
+const podsPerGroup = (total: number): number => (total > MOST_PODS_IN_FULL ? FEW_PODS : total);
 
 function summary(report: Report, style: Style): string[] {
   const title = reportTitle(report);
@@ -28,8 +33,8 @@ function summary(report: Report, style: Style): string[] {
   ];
 }
 
-function strategyMoves(heading: string, moves: readonly EvictionEntry[], style: Style): string[] {
-  const listed = moves.slice(0, MOST_LISTED);
+function strategyMoves(heading: string, moves: readonly EvictionEntry[], most: number, style: Style): string[] {
+  const listed = moves.slice(0, most);
   const width = widest(listed.map(podId));
   const line = (move: EvictionEntry) =>
     `${style.good(podId(move).padEnd(width))}  ${route(move)}${move.onlyReplica ? style.caution('  (its only replica)') : ''}`;
@@ -37,14 +42,18 @@ function strategyMoves(heading: string, moves: readonly EvictionEntry[], style: 
     ...same.map(line),
     `  ${reason}`,
   ]);
-  return section(heading, [...lines, ...andMore(moves.length - listed.length, style)]);
+  return section(`${heading}, ${counted(moves.length, 'pod')}`, [
+    ...lines,
+    ...andMore(moves.length - listed.length, style),
+  ]);
 }
 
-function holds({ code, count, examples }: HeldGroup, style: Style): string[] {
-  const width = widest(examples.map(podId));
+function holds({ code, count, examples }: HeldGroup, most: number, style: Style): string[] {
+  const listed = examples.slice(0, most);
+  const width = widest(listed.map(podId));
   return section(`${style.caution(code)}, ${counted(count, 'pod')}`, [
-    ...examples.map((example) => `${podId(example).padEnd(width)}  ${example.detail}`),
-    ...andMore(count - examples.length, style),
+    ...listed.map((example) => `${podId(example).padEnd(width)}  ${example.detail}`),
+    ...andMore(count - listed.length, style),
     style.faint(HOLD_REMEDIES[code]),
   ]);
 }
@@ -53,22 +62,28 @@ export function reportText(unsafe: Report, style: Style): string {
   const report = allVisible(unsafe);
   const { findings, warnings } = report;
   const byStrategy = [...groupBy(report.evictions, (move) => `${move.strategy}, profile ${move.profile}`)];
-  const cut = [findings, warnings, ...byStrategy.map(([, moves]) => moves)].some((list) => list.length > MOST_LISTED);
+  const mostMoves = podsPerGroup(report.evictions.length);
+  const mostHeld = podsPerGroup(heldCount(report));
+  const cut =
+    byStrategy.some(([, moves]) => moves.length > mostMoves) ||
+    report.held.some(({ count, examples }) => count > Math.min(examples.length, mostHeld)) ||
+    findings.length > MOST_FINDINGS ||
+    warnings.length > MOST_WARNINGS;
   return paragraphs([
     summary(report, style),
     section(
       style.strong(movesTitle(report)),
-      byStrategy.flatMap(([heading, moves]) => strategyMoves(heading, moves, style)),
+      byStrategy.flatMap(([heading, moves]) => strategyMoves(heading, moves, mostMoves, style)),
     ),
     section(
       style.strong('Held'),
-      report.held.flatMap((group) => holds(group, style)),
+      report.held.flatMap((group) => holds(group, mostHeld, style)),
     ),
-    findingsSection(findings, style, MOST_LISTED),
+    findingsSection(findings, style, MOST_FINDINGS),
     section(style.strong('Warnings'), [
-      ...warnings.slice(0, MOST_LISTED),
-      ...andMore(warnings.length - MOST_LISTED, style),
+      ...warnings.slice(0, MOST_WARNINGS),
+      ...andMore(warnings.length - MOST_WARNINGS, style),
     ]),
-    cut ? [style.faint('--output json and --output html list them all.')] : [],
+    cut ? [style.faint('For the rest, use --output html. For one pod, use explain NAMESPACE/POD.')] : [],
   ]);
 }

@@ -23,7 +23,7 @@ describe('the text report', () => {
   profile default  3 nodes, 2 to evict
 
 Would evict
-  LowNodeUtilization, profile default
+  LowNodeUtilization, profile default, 2 pods
     shop/web-1   a → b
     shop/web-22  a  (its only replica)
       the node is full
@@ -40,7 +40,9 @@ Findings
     Mend: Keep one.
 
 Warnings
-  policy.yaml:3: the selector matches no node`);
+  policy.yaml:3: the selector matches no node
+
+For the rest, use --output html. For one pod, use explain NAMESPACE/POD.`);
   });
 
   it('speaks of a live pass in the past, and says why it stopped', () => {
@@ -59,8 +61,8 @@ Warnings
   it('cuts a long list and says where the rest is', () => {
     const long = text(report({ evictions: Array.from({ length: 1500 }, (_, index) => move(`web-${index}`)) }));
     expect(long).toContain('1,500 pods to evict');
-    expect(long).toContain('… and 1,480 more');
-    expect(long).toMatch(/--output json and --output html list them all\.$/);
+    expect(long).toContain('… and 1,497 more');
+    expect(long).toMatch(/For the rest, use --output html\..*$/);
   });
 
   it('keeps terminal escapes and new lines as text, in every field', () => {
