@@ -64,12 +64,18 @@ export class Placement implements Surroundings {
     });
   }
 
-  /** Whether the pod fits some other node that `accept` takes. Unlike `rank`, this overlooks none. */
-  fitsElsewhere(pod: Pod, accept: (node: NodeState) => boolean): boolean {
-    return this.whileAway(
-      pod,
-      (search, home) => search.shortlist(false, (node) => node !== home && accept(node)).length > 0,
+  /** Whether the pod fits some other node that is wanted. Unlike `rank`, this overlooks none. */
+  fitsElsewhere(pod: Pod, wanted: Filter): boolean {
+    return this.whileAway(pod, (_, home) =>
+      this.search(pod, wanted)
+        .some(2)
+        .some((node) => node !== home),
     );
+  }
+
+  /** Eligible nodes with the free resources for one more such pod: all of them, or at least `enough`. */
+  withRoomFor(pod: Pod, enough: number): NodeState[] {
+    return new Search(pod, this.caughtUp(pod), resources(this)(pod)).some(enough);
   }
 
   summary(pod: Pod, objection?: (node: NodeState) => Rejection): string {
@@ -89,17 +95,19 @@ export class Placement implements Surroundings {
     };
   }
 
-  private search(pod: Pod): Search {
-    return new Search(
-      pod,
-      this.eligibleFor(pod),
-      this.rules.flatMap((rule) => rule(pod)),
-    );
+  private search(pod: Pod, ...further: Filter[]): Search {
+    return new Search(pod, this.eligibleFor(pod), [...this.rules.flatMap((rule) => rule(pod)), ...further]);
+  }
+
+  private caughtUp(pod: Pod): Eligible {
+    const eligible = this.eligibleFor(pod);
+    for (const group of eligible.groups) group.catchUp(this.ledger.version);
+    return eligible;
   }
 
   private whileAway<Result>(pod: Pod, ask: (search: Search, home: NodeState | undefined) => Result): Result {
     const { ledger } = this;
-    for (const group of this.eligibleFor(pod).groups) group.catchUp(ledger.version);
+    this.caughtUp(pod);
     const home = ledger.locate(pod);
     if (!home) return ask(this.search(pod), undefined);
     ledger.shift(pod, undefined);

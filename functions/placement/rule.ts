@@ -11,6 +11,10 @@ import type { Topology } from './topology.ts';
 /** Why nodes are ruled out, worded to follow their number: "9 lack cpu". Undefined when the node will do. */
 export type Rejection = string | undefined;
 
+const SINGULAR: Readonly<Record<string, string>> = { are: 'is', have: 'has', lack: 'lacks', do: 'does' };
+
+export const forOneNode = (rejection: string): string => rejection.replace(/^\w+/, (verb) => SINGULAR[verb] ?? verb);
+
 /** A rule whose answer no eviction can change, so that it is asked once for all pods with the same needs. */
 export type FixedRule = (needs: { spec: PodSpec; volumes: readonly Volume[] }, node: Node) => Rejection;
 
@@ -24,6 +28,8 @@ export interface Surroundings {
 export interface Filter {
   /** Set when nodes with the same value of this label all get the same answer. */
   readonly topologyKey?: string;
+  /** Set when nodes that the pod prefers equally all get the same answer. */
+  readonly byPreference?: true;
   rejects(node: NodeState): Rejection;
 }
 

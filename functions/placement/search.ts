@@ -3,13 +3,13 @@ import type { Pod } from '../cluster/pod.ts';
 import { ZONE_LABEL } from '../cluster/well-known.ts';
 import type { Eligible } from './eligibility.ts';
 import type { NodeState } from './node-state.ts';
-import type { Filter, Rejection } from './rule.ts';
+import { type Filter, forOneNode, type Rejection } from './rule.ts';
 
 /** Up to here the scheduler scores every node that fits; beyond, it samples, and so do we. */
 const SCORED_IN_FULL = 100;
 const SHORTLIST_PER_GROUP = 12;
 
-const SINGULAR: Readonly<Record<string, string>> = { are: 'is', have: 'has', lack: 'lacks', do: 'does' };
+const isAlikeInGroup = ({ topologyKey, byPreference }: Filter): boolean => byPreference ?? topologyKey === ZONE_LABEL;
 
 function firstRejection(filters: readonly Filter[], node: NodeState): Rejection {
   for (const filter of filters) {
@@ -40,18 +40,23 @@ export class Search {
   }
 
   /** Nodes that fit: all of them in a small cluster, else the emptiest or fullest few of each group. */
-  shortlist(fullestFirst: boolean, accept: (node: NodeState) => boolean = () => true): NodeState[] {
-    const zonal = this.filters.filter(({ topologyKey }) => topologyKey === ZONE_LABEL);
-    const others = this.filters.filter(({ topologyKey }) => topologyKey !== ZONE_LABEL);
+  shortlist(fullestFirst: boolean): NodeState[] {
+    return this.some(this.isExhaustive ? Number.POSITIVE_INFINITY : SHORTLIST_PER_GROUP, fullestFirst);
+  }
+
+  /** Up to so many nodes that fit from each group. */
+  some(perGroup: number, fullestFirst = false): NodeState[] {
+    const ofGroup = this.filters.filter(isAlikeInGroup);
+    const ofNode = this.filters.filter((filter) => !isAlikeInGroup(filter));
     const found: NodeState[] = [];
     for (const group of this.eligible.groups) {
       const { members } = group;
       const sample = members[0];
-      if (!sample || !group.mayHaveRoomFor(this.pod) || firstRejection(zonal, sample.node)) continue;
-      const enough = this.isExhaustive ? Number.POSITIVE_INFINITY : found.length + SHORTLIST_PER_GROUP;
+      if (!sample || !group.mayHaveRoomFor(this.pod) || firstRejection(ofGroup, sample.node)) continue;
+      const enough = found.length + perGroup;
       for (let at = 0; at < members.length && found.length < enough; at++) {
         const node = members[fullestFirst ? members.length - 1 - at : at]?.node;
-        if (node && !firstRejection(others, node) && accept(node)) found.push(node);
+        if (node && !firstRejection(ofNode, node)) found.push(node);
       }
     }
     return found;
@@ -68,10 +73,7 @@ export class Search {
     }
     const counted = [...rejections].sort(([a, aCount], [b, bCount]) => bCount - aCount || compareText(a, b));
     const total = counted.reduce((nodes, [, count]) => nodes + count, fitting);
-    const reasons = counted.map(
-      ([reason, count]) =>
-        `${count} ${count === 1 ? reason.replace(/^\w+/, (verb) => SINGULAR[verb] ?? verb) : reason}`,
-    );
+    const reasons = counted.map(([reason, count]) => `${count} ${count === 1 ? forOneNode(reason) : reason}`);
     return `${fitting}/${total} nodes${reasons.length > 0 ? ': ' : ''}${reasons.join(', ')}`;
   }
 }

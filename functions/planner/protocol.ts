@@ -36,6 +36,8 @@ export interface PlanInput {
 export interface Eviction {
   readonly pod: Pod;
   readonly entry: EvictionEntry;
+  /** The pod's node must carry the packing taint, until then, before the pod is evicted. */
+  readonly taintUntilMs?: number;
 }
 
 export interface Settlement {
@@ -86,8 +88,6 @@ export interface Plan {
   readonly findings: readonly Finding[];
   readonly warnings: readonly string[];
   readonly memory: Memory;
-  /** The nodes being emptied by a strategy that asks for the packing taint, and until when they should carry it. */
-  readonly taints: readonly { readonly node: string; readonly untilMs: number }[];
   readonly thresholds: readonly Thresholds[];
   /** Whether any pod was proposed that cannot be judged from its own node's pods alone. */
   readonly neededWholeCluster: boolean;

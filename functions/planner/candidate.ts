@@ -1,0 +1,45 @@
+import { once } from '../cluster/collections.ts';
+import type { Pod } from '../cluster/pod.ts';
+import type { NodeState } from '../placement/node-state.ts';
+import type { Ranked } from '../placement/ranking.ts';
+import { type Replacement, replacementOf } from '../placement/replacement.ts';
+import type { Workload } from '../workloads/types.ts';
+import type { PassState } from './pass-state.ts';
+import type { Proposal, Strategy } from './strategy.ts';
+
+/** A proposal with what the guards ask about it. It holds only until the ledger next changes. */
+export interface Candidate {
+  readonly pod: Pod;
+  readonly proposal: Proposal;
+  readonly strategy: Strategy;
+  readonly home: NodeState;
+  readonly workload: Workload | undefined;
+  readonly replacement: Replacement;
+  /** The nodes that the replacement fits, the scheduler's choice first. Worked out when first asked for. */
+  ranked(): readonly Ranked[];
+}
+
+export function candidateOf(proposal: Proposal, strategy: Strategy, pass: PassState): Candidate {
+  const { pod } = proposal;
+  const home = pass.ledger.homeOf(pod);
+  if (!home) throw new Error(`${strategy.name} proposed ${pod.name}, which is on no known node.`);
+  return {
+    pod,
+    proposal,
+    strategy,
+    home,
+    workload: pass.graph.workloadOf(pod),
+    replacement: replacementOf(pod, home.node, pass.index),
+    ranked: once(() => {
+      const ranked = pass.placement.rank(pod, proposal.scoring ?? pass.scoring);
+      // The packing taint will outweigh whatever draws the pod back.
+      return strategy.taintMs === undefined ? ranked : ranked.filter(({ node }) => node !== home);
+    }),
+  };
+}
+
+/** The node whose room the replacement is expected to take, if any. */
+export function landingOf({ replacement, proposal, home, ranked }: Candidate): NodeState | undefined {
+  if (replacement.kind === 'scheduled' || replacement.kind === 'unknown') return ranked()[0]?.node;
+  return replacement.kind === 'daemon' && proposal.aim !== 'relocate' ? home : undefined;
+}

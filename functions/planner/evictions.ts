@@ -1,0 +1,103 @@
+import { bump } from '../cluster/collections.ts';
+import { isFinished } from '../cluster/pod.ts';
+import type { NodeState } from '../placement/node-state.ts';
+import { type Candidate, landingOf } from './candidate.ts';
+import type { RememberedMove } from './memory.ts';
+import type { PassState } from './pass-state.ts';
+import type { Eviction, Settlement } from './protocol.ts';
+import type { Profile } from './settings.ts';
+
+interface Booking {
+  readonly profile: Profile;
+  readonly home: NodeState;
+  readonly move: RememberedMove | undefined;
+  readonly unreserve: () => void;
+}
+
+/** Refusals after which the pod may be leaving all the same. */
+const MAY_STILL_LEAVE = new Set(['OutcomeUnknown', 'EvictionInProgress']);
+
+function moveOf(
+  { workload, strategy, home, proposal, replacement }: Candidate,
+  atMs: number,
+): RememberedMove | undefined {
+  if (!workload || replacement.kind === 'none') return undefined;
+  const topologyKey = proposal.goal?.topologyKey;
+  return {
+    workload: workload.id,
+    strategy: strategy.name,
+    node: home.name,
+    ...(topologyKey && { topologyKey }),
+    ...(proposal.aim === 'restart' && { restart: true }),
+    atMs,
+  };
+}
+
+/** The pass's evictions. Each counts from when it is booked, and is taken back if the API server refuses it. */
+export class Evictions {
+  /** In the order booked, with those still in flight. */
+  readonly made = new Map<Eviction, Booking>();
+  private readonly inFlightFrom = new Map<NodeState, number>();
+  private readonly pass: PassState;
+
+  constructor(pass: PassState) {
+    this.pass = pass;
+  }
+
+  get anyInFlight(): boolean {
+    return this.inFlightFrom.size > 0;
+  }
+
+  /** Whether some of the node's room is free only if an unanswered eviction succeeds. */
+  awaitsDepartureFrom(node: NodeState | undefined): boolean {
+    return node !== undefined && this.inFlightFrom.has(node);
+  }
+
+  book(candidate: Candidate, profile: Profile): Eviction {
+    const { pod, home, workload, strategy, proposal, replacement } = candidate;
+    const { tally, departed, placement, input, availabilityOf } = this.pass;
+    const landing = landingOf(candidate);
+    const onlyReplica = workload && !isFinished(pod) && availabilityOf(workload).size <= 1;
+    const eviction: Eviction = {
+      pod,
+      entry: {
+        namespace: pod.namespace,
+        name: pod.name,
+        node: home.name,
+        workload: workload?.label ?? null,
+        profile: profile.name,
+        strategy: strategy.name,
+        reason: proposal.reason,
+        destination: (replacement.kind !== 'unknown' && landing?.name) || null,
+        ...(onlyReplica && { onlyReplica }),
+      },
+      ...(strategy.taintMs !== undefined && { taintUntilMs: input.nowMs + strategy.taintMs }),
+    };
+    tally.count(pod, 1);
+    departed.set(pod, strategy);
+    bump(this.inFlightFrom, home, 1);
+    const move = profile.safeguards.backOff && moveOf(candidate, input.nowMs);
+    this.made.set(eviction, { profile, home, move, unreserve: placement.reserve(pod, landing) });
+    return eviction;
+  }
+
+  settle({ eviction, refusal }: Settlement): void {
+    const booking = this.made.get(eviction);
+    if (!booking) return;
+    if (refusal && !MAY_STILL_LEAVE.has(refusal.code)) this.cancel(eviction);
+    else bump(this.inFlightFrom, booking.home, -1);
+    if (!refusal) return;
+    this.made.delete(eviction);
+    this.pass.answered.set(eviction.pod, refusal);
+  }
+
+  cancel(eviction: Eviction): void {
+    const booking = this.made.get(eviction);
+    if (!booking) return;
+    booking.unreserve();
+    bump(this.inFlightFrom, booking.home, -1);
+    this.pass.tally.count(eviction.pod, -1);
+    this.pass.departed.delete(eviction.pod);
+    this.made.delete(eviction);
+  }
+}

@@ -1,0 +1,139 @@
+import { messageOf } from '../cluster/errors.ts';
+import { isFinished, type Pod } from '../cluster/pod.ts';
+import { formatSelector } from '../cluster/selector.ts';
+import type { NodeState } from '../placement/node-state.ts';
+import type { Ranked } from '../placement/ranking.ts';
+import { replacementOf } from '../placement/replacement.ts';
+import { HOLD_REMEDIES } from './codes.ts';
+import type { Check, Explanation, ProfileExplanation, StrategyExplanation, Whereabouts } from './explanation.ts';
+import { detailOf, type Guard } from './guards/guard.ts';
+import { protectionsOf } from './guards/protections.ts';
+import type { PassState } from './pass-state.ts';
+import { driveDry, type Observer, Planner } from './planner.ts';
+import { reasonToSkip } from './preconditions.ts';
+import type { ProfileRun } from './profile-run.ts';
+import type { PlanInput } from './protocol.ts';
+import type { Strategy } from './strategy.ts';
+
+const CANDIDATES_SHOWN = 5;
+
+function checksOf<Subject>(guards: readonly Guard<Subject>[], subject: Subject): Check[] {
+  return guards.map(({ stage, name, judge }) => {
+    const hold = judge(subject);
+    if (!hold) return { stage, name };
+    return { stage, name, hold: { code: hold.code, detail: detailOf(hold), remedy: HOLD_REMEDIES[hold.code] } };
+  });
+}
+
+function whereaboutsOf(pod: Pod, home: NodeState, ranked: () => readonly Ranked[], pass: PassState): Whereabouts {
+  const replacement = replacementOf(pod, home.node, pass.index);
+  const nowhere = (summary: string): Whereabouts => ({ destination: null, summary, candidates: [] });
+  switch (replacement.kind) {
+    case 'none':
+      return nowhere(isFinished(pod) ? 'it has finished, so it needs no room' : 'no controller would replace it');
+    case 'daemon':
+      return nowhere('its DaemonSet runs it on this node or nowhere');
+    case 'fargate':
+      return nowhere('Fargate makes a new node for each pod');
+    case 'unknown':
+      return nowhere(replacement.why);
+    default: {
+      const best = ranked().slice(0, CANDIDATES_SHOWN);
+      const candidates = best.map(({ node, score }) => ({ node: node.name, score }));
+      return { destination: candidates[0]?.node ?? null, summary: pass.placement.summary(pod), candidates };
+    }
+  }
+}
+
+function selectionOf(home: NodeState | undefined, { profile, nodes }: ProfileRun): string {
+  if (!home) return 'the pod is on no known node';
+  if (!home.node.ready) return `${home.name} is not Ready`;
+  if (profile.nodeSelector.length === 0) return 'the profile has no node selector';
+  return `${home.name} ${nodes.includes(home) ? 'matches' : 'does not match'} ${formatSelector(profile.nodeSelector)}`;
+}
+
+/** Notes what each strategy makes of one pod. */
+class Witness implements Observer {
+  readonly seen: { run: ProfileRun; explanation: StrategyExplanation }[] = [];
+  private readonly pod: Pod;
+  private readonly pass: PassState;
+
+  constructor(pod: Pod, pass: PassState) {
+    this.pod = pod;
+    this.pass = pass;
+  }
+
+  starting(run: ProfileRun, strategy: Strategy): void {
+    const gone = this.pass.departed.get(this.pod);
+    const explanation: StrategyExplanation = {
+      name: strategy.name,
+      outcome: gone ? 'already evicted' : 'not proposed',
+      sees: gone ? `${gone.name} evicts it first` : this.describe(run, strategy),
+      checks: [],
+      placement: undefined,
+    };
+    this.seen.push({ run, explanation });
+  }
+
+  judging: Observer['judging'] = (candidate, run) => {
+    if (candidate.pod !== this.pod) return;
+    const checks = checksOf(run.guards, candidate);
+    const held = checks.some(({ hold }) => hold);
+    // As in the report, the first hold stands unless a later proposal gets through.
+    if (held && this.seen.at(-1)?.explanation.outcome === 'held') return;
+    const placement = whereaboutsOf(this.pod, candidate.home, candidate.ranked, this.pass);
+    this.amend({ outcome: held ? 'held' : 'evicted', sees: candidate.proposal.reason, checks, placement });
+  };
+
+  failed(message: string): void {
+    this.amend({ outcome: 'failed', sees: message });
+  }
+
+  private describe(run: ProfileRun, strategy: Strategy): string {
+    const home = this.pass.ledger.homeOf(this.pod);
+    if (!home || !run.nodes.includes(home)) return 'its node is not selected';
+    if (this.pod.terminating) return 'it is already being deleted';
+    try {
+      return strategy.describe(this.pod, run.viewFor(strategy));
+    } catch (error) {
+      return messageOf(error);
+    }
+  }
+
+  private amend(change: Partial<StrategyExplanation>): void {
+    const last = this.seen.at(-1);
+    if (last) last.explanation = { ...last.explanation, ...change };
+  }
+}
+
+/** Watches one pod through a real plan, so that the two cannot disagree. */
+export function explainPod(input: PlanInput, pod: Pod): Explanation {
+  const planner = new Planner(input);
+  const { pass } = planner;
+  const home = pass.ledger.homeOf(pod);
+  const placement = home && whereaboutsOf(pod, home, () => pass.placement.rank(pod, pass.scoring), pass);
+  const skipped = reasonToSkip(input.cluster.nodes, input.profiles, input.nowMs) ?? null;
+  const witness = new Witness(pod, pass);
+  const evictions = skipped ? [] : driveDry(planner.steps(witness)).evictions;
+
+  const profiles = planner.runs.map((run): ProfileExplanation => {
+    const nodeSelected = home !== undefined && run.nodes.includes(home);
+    return {
+      name: run.profile.name,
+      nodeSelected,
+      selection: selectionOf(home, run),
+      strategies: witness.seen.filter((seen) => nodeSelected && seen.run === run).map(({ explanation }) => explanation),
+      protections: run.failure ? [] : checksOf(protectionsOf(run.profile.evictor, pass), { pod }),
+    };
+  });
+  return {
+    namespace: pod.namespace,
+    name: pod.name,
+    node: pod.nodeName ?? null,
+    workload: pass.graph.workloadOf(pod)?.label ?? null,
+    skipped,
+    eviction: evictions.find(({ namespace, name }) => namespace === pod.namespace && name === pod.name) ?? null,
+    profiles,
+    placement,
+  };
+}

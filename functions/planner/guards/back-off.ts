@@ -1,0 +1,17 @@
+import { isFinished } from '../../cluster/pod.ts';
+import type { PassState } from '../pass-state.ts';
+import { backOffId, describeBackOff } from '../review.ts';
+import { ALLOW, type Guard, hold } from './guard.ts';
+
+export function backOff({ memory, input: { nowMs } }: PassState): Guard {
+  const running = new Map(memory.backOffs.filter(({ untilMs }) => untilMs > nowMs).map((one) => [backOffId(one), one]));
+  return {
+    stage: 'safeguard',
+    name: 'backOff',
+    judge({ pod, workload, strategy }) {
+      if (running.size === 0 || !workload || isFinished(pod)) return ALLOW;
+      const found = running.get(backOffId({ workload: workload.id, strategy: strategy.name }));
+      return found ? hold('BackingOff', describeBackOff(found, nowMs)) : ALLOW;
+    },
+  };
+}

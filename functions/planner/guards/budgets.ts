@@ -1,0 +1,24 @@
+import { listOf, plural } from '../../cluster/words.ts';
+import type { PassState } from '../pass-state.ts';
+import { answersToBudgets } from '../tally.ts';
+import { ALLOW, type Guard, hold } from './guard.ts';
+
+/** Answers as the Eviction API would, so that a plan shows what a live run is allowed. */
+export const budgets = ({ graph, tally }: PassState): Guard => ({
+  stage: 'budget',
+  name: 'disruption budgets',
+  judge({ pod }) {
+    const covering = answersToBudgets(pod) ? graph.budgetsOf(pod) : [];
+    const [budget] = covering;
+    if (!budget) return ALLOW;
+    if (covering.length > 1) {
+      const names = listOf(covering.map(({ name }) => name));
+      return hold('OverlappingBudgets', `budgets ${names} all select it, and the API server evicts no such pod`);
+    }
+    const { name, current, disruptionsAllowed } = budget;
+    if (!current) return hold('BudgetStale', `budget ${name} has no current status`);
+    if (!tally.drawsOn(budget, pod) || tally.spentOf(budget) < disruptionsAllowed) return ALLOW;
+    const allows = disruptionsAllowed > 0 ? `${plural(disruptionsAllowed, 'disruption')}, all used` : 'no disruption';
+    return hold('BudgetSpent', `budget ${name} allows ${allows}`);
+  },
+});

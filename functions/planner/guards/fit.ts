@@ -1,0 +1,76 @@
+import { isFinished } from '../../cluster/pod.ts';
+import { matches, type Selector } from '../../cluster/selector.ts';
+import { whyUnknown } from '../../placement/replacement.ts';
+import type { Filter } from '../../placement/rule.ts';
+import type { Candidate } from '../candidate.ts';
+import type { HoldCode } from '../codes.ts';
+import type { PassState } from '../pass-state.ts';
+import type { Safeguards } from '../settings.ts';
+import { ALLOW, type Guard, hold, type Verdict } from './guard.ts';
+
+const ANY_NODE: Filter = { rejects: () => undefined };
+
+function fitsElsewhere(
+  { pod, home, ranked }: Candidate,
+  wanted: Filter,
+  code: HoldCode,
+  { placement }: PassState,
+  advice = '',
+): Verdict {
+  const others = ranked().filter(({ node }) => node !== home);
+  if (others.some(({ node }) => !wanted.rejects(node))) return ALLOW;
+  // In a large cluster the ranking is a shortlist, which may have passed over the nodes that are wanted.
+  if (others.length > 0 && placement.fitsElsewhere(pod, wanted)) return ALLOW;
+  const summary = (): string =>
+    placement.summary(pod, (node) => (node === home ? 'are its own' : wanted.rejects(node)));
+  return {
+    code,
+    detail: `it fits no other node that would do${advice}`,
+    inFull: () => `it fits ${summary()}${advice}`,
+  };
+}
+
+const needsNoNode = ({ pod, replacement }: Candidate): boolean => isFinished(pod) || replacement.kind === 'fargate';
+
+/** Some strategies ask for a fit themselves, whatever `nodeFit` says. */
+export const strategyFit = (pass: PassState): Guard => ({
+  stage: 'placement',
+  name: "the strategy's own fit check",
+  judge(candidate) {
+    const { mustFit, goal = ANY_NODE } = candidate.proposal;
+    return !mustFit || needsNoNode(candidate) ? ALLOW : fitsElsewhere(candidate, goal, 'NoFit', pass);
+  },
+});
+
+export function nodeFit(selector: Selector, pass: PassState): Guard {
+  const selected: Filter = {
+    rejects: ({ node }) => (matches(selector, node.labels) ? undefined : "do not match DefaultEvictor's nodeSelector"),
+  };
+  return {
+    stage: 'placement',
+    name: 'nodeFit',
+    judge(candidate) {
+      if (needsNoNode(candidate)) return ALLOW;
+      const why = whyUnknown(candidate.pod, pass.index);
+      return why ? hold('PlacementUnknown', why) : fitsElsewhere(candidate, selected, 'NoFit', pass);
+    },
+  };
+}
+
+const TO_SCALE_UP = '; set safeguards.room to false if the cluster should scale up instead';
+
+export const room = ({ allowUnknown }: Required<Safeguards>['room'], pass: PassState): Guard => ({
+  stage: 'placement',
+  name: 'room',
+  judge(candidate) {
+    const { pod, replacement, proposal, ranked } = candidate;
+    const restart = proposal.aim === 'restart';
+    if (replacement.kind === 'unknown')
+      return restart || allowUnknown ? ALLOW : hold('PlacementUnknown', replacement.why);
+    if (replacement.kind !== 'scheduled') return ALLOW;
+    if (!restart) return fitsElsewhere(candidate, ANY_NODE, 'NoRoom', pass, TO_SCALE_UP);
+    if (ranked().length > 0) return ALLOW;
+    const inFull = (): string => `it fits ${pass.placement.summary(pod)}${TO_SCALE_UP}`;
+    return { code: 'NoRoom', detail: `it fits no node${TO_SCALE_UP}`, inFull };
+  },
+});

@@ -1,0 +1,41 @@
+import type { PassState } from '../pass-state.ts';
+import type { Profile } from '../settings.ts';
+import { backOff } from './back-off.ts';
+import { benefit, type Objection } from './benefit.ts';
+import { budgets } from './budgets.ts';
+import { draining } from './draining.ts';
+import { nodeFit, room, strategyFit } from './fit.ts';
+import type { Guard } from './guard.ts';
+import { incident } from './incident.ts';
+import { limitsOf } from './limits.ts';
+import { optOuts } from './opt-outs.ts';
+import { pacing } from './pacing.ts';
+import { protectionsOf } from './protections.ts';
+import { settling } from './settling.ts';
+import { wholeNode } from './whole-node.ts';
+
+/** Every guard of a profile, in the order in which they are asked. Placement costs most, so it comes last. */
+export function guardsOf(
+  { evictor, safeguards }: Profile,
+  objectionsOf: () => readonly Objection[],
+  pass: PassState,
+): Guard[] {
+  const { nowMs } = pass.input;
+  const guards = [
+    ...protectionsOf(evictor, pass),
+    safeguards.optOuts && optOuts(safeguards.optOuts, nowMs),
+    safeguards.draining && draining(safeguards.draining),
+    safeguards.incident && incident(safeguards.incident, pass),
+    safeguards.backOff && backOff(pass),
+    safeguards.settling && settling(safeguards.settling, nowMs),
+    safeguards.pacing && pacing(safeguards.pacing, pass),
+    ...limitsOf(pass),
+    budgets(pass),
+    { stage: 'budget', name: "the API server's answer", judge: ({ pod }) => pass.answered.get(pod) } satisfies Guard,
+    safeguards.room && room(safeguards.room, pass),
+    evictor.nodeFit ? nodeFit(evictor.nodeSelector, pass) : undefined,
+    strategyFit(pass),
+    safeguards.benefit && benefit(safeguards.benefit, safeguards.room?.allowUnknown ?? true, objectionsOf, pass),
+  ].filter((guard) => guard !== undefined);
+  return safeguards.benefit ? [...guards, wholeNode(guards, pass)] : guards;
+}

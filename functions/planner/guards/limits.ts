@@ -1,0 +1,46 @@
+import type { Pod } from '../../cluster/pod.ts';
+import { plural } from '../../cluster/words.ts';
+import type { HoldCode } from '../codes.ts';
+import type { PassState } from '../pass-state.ts';
+import { ALLOW, type Guard, hold } from './guard.ts';
+
+function limit(
+  name: string,
+  code: HoldCode,
+  most: number | undefined,
+  usedBy: (pod: Pod) => number | undefined,
+  scopeOf: (pod: Pod) => string,
+): Guard[] {
+  if (most === undefined) return [];
+  const judge: Guard['judge'] = ({ pod }) =>
+    (usedBy(pod) ?? 0) < most
+      ? ALLOW
+      : hold(code, `${scopeOf(pod)} has reached its limit of ${plural(most, 'eviction')}`);
+  return [{ stage: 'limit', name, judge }];
+}
+
+export function limitsOf({ tally, input: { limits } }: PassState): Guard[] {
+  return [
+    ...limit(
+      'maxNoOfPodsToEvictTotal',
+      'TotalLimit',
+      limits.total,
+      () => tally.total,
+      () => 'the pass',
+    ),
+    ...limit(
+      'maxNoOfPodsToEvictPerNode',
+      'NodeLimit',
+      limits.perNode,
+      ({ nodeName }) => tally.byNode.get(nodeName),
+      ({ nodeName }) => `node ${nodeName}`,
+    ),
+    ...limit(
+      'maxNoOfPodsToEvictPerNamespace',
+      'NamespaceLimit',
+      limits.perNamespace,
+      ({ namespace }) => tally.byNamespace.get(namespace),
+      ({ namespace }) => `namespace ${namespace}`,
+    ),
+  ];
+}

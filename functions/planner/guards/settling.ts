@@ -1,0 +1,34 @@
+import { memoize } from '../../cluster/collections.ts';
+import { isLive, type Pod } from '../../cluster/pod.ts';
+import { overlapsIn } from '../../workloads/autoscaler-findings.ts';
+import { isRollingOut } from '../../workloads/health.ts';
+import type { Workload } from '../../workloads/types.ts';
+import type { Safeguards } from '../settings.ts';
+import { ALLOW, type Guard, hold, type Verdict } from './guard.ts';
+
+/** Between two crashes a container is briefly running, but its pod is not ready. */
+const isCrashLooping = ({ containers, ready }: Pod): boolean =>
+  containers.some(({ waitingReason, restarts }) => waitingReason === 'CrashLoopBackOff' || (!ready && restarts > 0));
+
+export function settling({ startingMs, stalledMs }: Required<Safeguards>['settling'], nowMs: number): Guard {
+  const rollout = memoize(
+    (workload: Workload): Verdict =>
+      isRollingOut(workload, nowMs, stalledMs) ? hold('RollingOut', `${workload.label} is rolling out`) : ALLOW,
+  );
+  const unrest = memoize((workload: Workload): Verdict => {
+    const starting = workload.pods.find((pod) => !pod.ready && isLive(pod) && nowMs - pod.createdMs < startingMs);
+    if (starting) return hold('PodsStarting', `${starting.name} of ${workload.label} is still starting`);
+    return overlapsIn(workload).length > 0
+      ? hold('AutoscalersOverlap', `several autoscalers scale ${workload.label}`)
+      : ALLOW;
+  });
+  return {
+    stage: 'safeguard',
+    name: 'settling',
+    judge({ pod, workload, proposal }) {
+      if (!workload) return ALLOW;
+      if (proposal.aim === 'rebalance') return rollout(workload) ?? unrest(workload);
+      return pod.phase === 'Running' && !isCrashLooping(pod) ? rollout(workload) : ALLOW;
+    },
+  };
+}

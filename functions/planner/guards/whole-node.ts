@@ -1,0 +1,40 @@
+import { getOrAdd } from '../../cluster/collections.ts';
+import { podId } from '../../cluster/pod.ts';
+import { type Candidate, candidateOf, landingOf } from '../candidate.ts';
+import type { PassState } from '../pass-state.ts';
+import type { Proposal } from '../strategy.ts';
+import { ALLOW, type Guard, hold, type Verdict } from './guard.ts';
+
+/**
+ * The part of `benefit` that starts on a node only if all of it can go. The pods must fit elsewhere together, but
+ * each meets limits, pacing and budgets alone: what those delay, a later pass finishes.
+ */
+export function wholeNode(others: readonly Guard[], pass: PassState): Guard {
+  const trials = new Map<readonly Proposal[], { verdict: Verdict }>();
+
+  function rehearse(moves: readonly Proposal[], { strategy, home }: Candidate): Verdict {
+    if (home.arrivals.length > 0) return hold('NodeCannotEmpty', `other pods are expected on ${home.name}`);
+    const undos: (() => void)[] = [];
+    let verdict: Verdict;
+    for (const move of moves) {
+      const candidate = candidateOf(move, strategy, pass);
+      for (const guard of others) verdict ??= guard.judge(candidate);
+      if (verdict) {
+        verdict = hold('NodeCannotEmpty', `${podId(move.pod)} cannot leave ${home.name}: ${verdict.detail}`);
+        break;
+      }
+      undos.push(pass.placement.reserve(move.pod, landingOf(candidate)));
+    }
+    for (const undo of undos.reverse()) undo();
+    return verdict;
+  }
+
+  return {
+    stage: 'placement',
+    name: 'benefit for the whole node',
+    judge(candidate) {
+      const { together } = candidate.proposal;
+      return together ? getOrAdd(trials, together, () => ({ verdict: rehearse(together, candidate) })).verdict : ALLOW;
+    },
+  };
+}

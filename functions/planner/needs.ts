@@ -1,0 +1,23 @@
+import type { Profile } from './settings.ts';
+
+/** What a pass over these profiles reads or writes, beyond what every pass does. */
+export interface Needs {
+  readonly priorityClasses: boolean;
+  readonly kubernetesMetrics: boolean;
+  readonly prometheusQueries: readonly string[];
+  readonly packingTaint: boolean;
+  /** Every strategy can do with the pods of its profile's nodes until it proposes one. */
+  readonly nodeLocal: boolean;
+}
+
+export function needsOf(profiles: readonly Profile[]): Needs {
+  const strategies = profiles.flatMap((profile) => profile.strategies);
+  const queries = strategies.flatMap(({ usage }) => (usage?.source === 'Prometheus' ? [usage.query] : []));
+  return {
+    priorityClasses: profiles.some(({ evictor }) => evictor.priorityThreshold && 'name' in evictor.priorityThreshold),
+    kubernetesMetrics: strategies.some(({ usage }) => usage?.source === 'KubernetesMetrics'),
+    prometheusQueries: [...new Set(queries)],
+    packingTaint: strategies.some(({ taintMs }) => taintMs !== undefined),
+    nodeLocal: strategies.every(({ nodeLocal }) => nodeLocal),
+  };
+}

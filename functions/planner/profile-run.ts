@@ -1,0 +1,51 @@
+import { messageOf } from '../cluster/errors.ts';
+import { matches } from '../cluster/selector.ts';
+import type { NodeState } from '../placement/node-state.ts';
+import type { Guard } from './guards/guard.ts';
+import { guardsOf } from './guards/index.ts';
+import type { PassState } from './pass-state.ts';
+import type { Thresholds } from './protocol.ts';
+import type { Profile } from './settings.ts';
+import type { Strategy, View } from './strategy.ts';
+
+/** One profile in one pass: its nodes, its guards, and what its strategies see. */
+export class ProfileRun {
+  readonly profile: Profile;
+  readonly nodes: readonly NodeState[];
+  readonly guards: readonly Guard[] = [];
+  /** Why its guards could not be set up. None of its strategies runs then. */
+  readonly failure: Error | undefined;
+  readonly thresholds = new Map<Strategy, Thresholds>();
+  private readonly pass: PassState;
+
+  constructor(profile: Profile, pass: PassState) {
+    this.profile = profile;
+    this.pass = pass;
+    this.nodes = pass.ledger.nodes.filter(({ node }) => node.ready && matches(profile.nodeSelector, node.labels));
+    const objections = () =>
+      profile.strategies.flatMap((strategy) => strategy.objections?.(this.viewFor(strategy)) ?? []);
+    try {
+      this.guards = guardsOf(profile, objections, pass);
+    } catch (error) {
+      this.failure = error instanceof Error ? error : new Error(messageOf(error));
+    }
+  }
+
+  viewFor(strategy: Strategy): View {
+    const { ledger, placement, graph, scoring, input, departed, warnings } = this.pass;
+    const { name: profile } = this.profile;
+    return {
+      nowMs: input.nowMs,
+      nodes: this.nodes,
+      ledger,
+      placement,
+      graph,
+      metrics: input.metrics ?? {},
+      scoring,
+      isStaying: (pod) => !pod.terminating && !departed.has(pod),
+      evictedFrom: ({ pods }) => pods.filter((pod) => departed.get(pod) === strategy).length,
+      warn: (message) => void warnings.add(`${strategy.name} in profile "${profile}": ${message}`),
+      noteThresholds: (noted) => void this.thresholds.set(strategy, { profile, strategy: strategy.name, ...noted }),
+    };
+  }
+}

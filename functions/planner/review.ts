@@ -1,0 +1,100 @@
+import { byName, compareText, groupBy } from '../cluster/collections.ts';
+import { formatDuration } from '../cluster/duration.ts';
+import type { Pod } from '../cluster/pod.ts';
+import { plural } from '../cluster/words.ts';
+import type { Ledger } from '../placement/ledger.ts';
+import type { Finding, WorkloadGraph } from '../workloads/types.ts';
+import type { BackOff, Memory, RememberedMove } from './memory.ts';
+import type { PlanInput } from './protocol.ts';
+import { DEFAULT_SAFEGUARDS } from './settings.ts';
+
+/** Long enough for an autoscaler to add a node. */
+const PENDING_GRACE_MS = 2 * 60_000;
+const FORGET_MOVE_AFTER_MS = 60 * 60_000;
+
+export const backOffId = ({ workload, strategy }: { workload: string; strategy: string }): string =>
+  `${workload} ${strategy}`;
+
+/** Creation times are in whole seconds. */
+const follows = (pod: Pod, move: RememberedMove): boolean => pod.createdMs >= move.atMs - (move.atMs % 1000);
+
+function cameBack(pod: Pod, move: RememberedMove, ledger: Ledger): boolean {
+  if (move.restart || pod.nodeName === undefined) return false;
+  if (pod.nodeName === move.node) return true;
+  if (move.topologyKey === undefined) return false;
+  const left = ledger.nodeNamed(move.node)?.node.labels.get(move.topologyKey);
+  return left !== undefined && ledger.homeOf(pod)?.node.labels.get(move.topologyKey) === left;
+}
+
+/** Nothing links a replacement to the pod before it, so the first pods created after the moves stand for them. */
+function replacementsFor(moves: readonly RememberedMove[], pods: readonly Pod[]): Pod[] {
+  return pods
+    .filter((pod) => moves.some((move) => follows(pod, move)))
+    .sort((a, b) => a.createdMs - b.createdMs || byName(a, b))
+    .slice(0, moves.length);
+}
+
+/** Judges the remembered moves by where their replacements are. Those that are too early to judge are kept. */
+export function reviewMoves(
+  memory: Memory,
+  graph: WorkloadGraph,
+  ledger: Ledger,
+  { profiles, nowMs }: Pick<PlanInput, 'profiles' | 'nowMs'>,
+): Memory {
+  const settingsOf = (strategy: string) =>
+    profiles.find(
+      ({ safeguards, strategies }) => safeguards.backOff && strategies.some(({ name }) => name === strategy),
+    )?.safeguards.backOff ?? DEFAULT_SAFEGUARDS.backOff;
+  // An expired back-off is kept for a while, so that the next failure doubles it.
+  const recent = memory.backOffs.filter(({ untilMs, strategy }) => nowMs < untilMs + settingsOf(strategy).maxMs);
+  const backOffs = new Map(recent.map((backOff) => [backOffId(backOff), backOff]));
+  const podsOf = new Map(memory.moves.length > 0 ? graph.workloads.map(({ id, pods }) => [id, pods]) : []);
+  const open: RememberedMove[] = [];
+
+  for (const [workload, moves] of groupBy(memory.moves, (move) => move.workload)) {
+    const replacements = replacementsFor(moves, podsOf.get(workload) ?? []);
+    const waiting = replacements.filter((pod) => pod.nodeName === undefined);
+    const stayedPending = waiting.some((pod) => nowMs - pod.createdMs >= PENDING_GRACE_MS);
+    const allSeen = replacements.length === moves.length && waiting.length === 0;
+
+    for (const [strategy, own] of groupBy(moves, (move) => move.strategy)) {
+      const id = backOffId({ workload, strategy });
+      const returned = own.some((move) =>
+        replacements.some((pod) => follows(pod, move) && cameBack(pod, move, ledger)),
+      );
+      if (returned || stayedPending) {
+        const failures = (backOffs.get(id)?.failures ?? 0) + 1;
+        const { initialMs, maxMs } = settingsOf(strategy);
+        const untilMs = nowMs + Math.min(maxMs, initialMs * 2 ** (failures - 1));
+        backOffs.set(id, { workload, strategy, failures, untilMs, cause: returned ? 'CameBack' : 'StayedPending' });
+      } else if (allSeen) backOffs.delete(id);
+      else open.push(...own.filter((move) => nowMs - move.atMs < FORGET_MOVE_AFTER_MS));
+    }
+  }
+  const longestFirst = (a: BackOff, b: BackOff): number =>
+    b.untilMs - a.untilMs || compareText(backOffId(a), backOffId(b));
+  return { moves: open, backOffs: [...backOffs.values()].sort(longestFirst) };
+}
+
+export function describeBackOff({ strategy, cause, failures, untilMs }: BackOff, nowMs: number): string {
+  const what = cause === 'CameBack' ? 'came back to the same place' : 'stayed Pending';
+  return (
+    `a pod that ${strategy} evicted ${what} (${plural(failures, 'failed move')} in a row), ` +
+    `so that strategy leaves the workload alone for ${formatDuration(untilMs - nowMs)} more`
+  );
+}
+
+export function backOffFindings({ backOffs }: Memory, nowMs: number): Finding[] {
+  return backOffs
+    .filter(({ untilMs }) => untilMs > nowMs)
+    .map((backOff) => ({
+      key: 'EvictionBackOff',
+      severity: 'warning',
+      objects: [backOff.workload],
+      message: `In ${backOff.workload}, ${describeBackOff(backOff, nowMs)}.`,
+      suggestion:
+        backOff.cause === 'CameBack'
+          ? "Check what draws its pods to that place, and that the policy's scheduler.scoringStrategy is the cluster's."
+          : "Read the Pending pod's events for what the scheduler lacks.",
+    }));
+}

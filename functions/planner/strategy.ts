@@ -1,0 +1,100 @@
+import type * as z from 'zod';
+import type { Pod } from '../cluster/pod.ts';
+import type { Ledger } from '../placement/ledger.ts';
+import type { NodeState } from '../placement/node-state.ts';
+import type { Placement } from '../placement/placement.ts';
+import type { Filter, Rejection } from '../placement/rule.ts';
+import type { Scoring } from '../placement/scoring.ts';
+import type { WorkloadGraph } from '../workloads/types.ts';
+import type { MetricsResults, Thresholds } from './protocol.ts';
+
+export type Phase = 'deschedule' | 'balance';
+
+/**
+ * - `restart`: a fresh pod is wanted, and its own node will do.
+ * - `relocate`: the pod breaks a rule where it is, and any other node will do.
+ * - `rebalance`: the pod may stay, and only some nodes would be better.
+ */
+export type Aim = 'restart' | 'relocate' | 'rebalance';
+
+export interface Proposal {
+  readonly pod: Pod;
+  readonly reason: string;
+  readonly aim: Aim;
+  /** Rejects the other nodes on which the replacement would not help. */
+  readonly goal?: Filter;
+  /** The policy itself, with or without safeguards, wants the pod to fit a node that meets the goal. */
+  readonly mustFit?: boolean;
+  /** Predict the destination with this, whatever the cluster's scheduler does. */
+  readonly scoring?: Scoring;
+  /** Every move that it takes to empty the pod's node, this one included. */
+  readonly together?: readonly Proposal[];
+  /** Taints that the policy names as a reason to evict, even if they mark a drain. */
+  readonly namedTaints?: readonly string[];
+}
+
+export type Outcome =
+  { readonly evicted: true; readonly destination: NodeState | undefined } | { readonly evicted: false };
+
+export type Proposals = Generator<Proposal, void, Outcome>;
+
+/** What a strategy sees: its profile's nodes, in a cluster that follows the plan so far. */
+export interface View {
+  readonly nowMs: number;
+  /** The Ready nodes that the profile selects, by name. */
+  readonly nodes: readonly NodeState[];
+  readonly ledger: Ledger;
+  readonly placement: Placement;
+  readonly graph: WorkloadGraph;
+  readonly metrics: MetricsResults;
+  readonly scoring: Scoring;
+  /** Neither terminating nor evicted in this pass. */
+  isStaying(pod: Pod): boolean;
+  /** How many pods this strategy has evicted from the node in this pass. */
+  evictedFrom(node: NodeState): number;
+  warn(message: string): void;
+  noteThresholds(thresholds: Pick<Thresholds, 'low' | 'high'>): void;
+}
+
+export type UsageSource =
+  | { readonly source: 'KubernetesMetrics' }
+  | { readonly source: 'Prometheus'; readonly query: string }
+  | { readonly source: 'unknown' };
+
+/** A strategy with its arguments. To say that it cannot run, it throws. */
+export interface Behaviour {
+  /** About the arguments, for the policy's loader to pass on. */
+  readonly warnings?: readonly string[];
+  /** Set when it reads measurements and not requests. */
+  readonly usage?: UsageSource | undefined;
+  /** Whether it proposes the same pods when only those of the profile's nodes are loaded. */
+  readonly nodeLocal: boolean;
+  /** How long a node that it evicts from carries the packing taint. */
+  readonly taintMs?: number | undefined;
+  propose(view: View): Proposals;
+  /** What it sees in a pod that it does not propose. */
+  describe(pod: Pod, view: View): string;
+  /** Rejects other strategies' balancing moves that this one would have to undo. */
+  objections?(view: View): (pod: Pod, node: NodeState) => Rejection;
+}
+
+export interface Strategy extends Behaviour {
+  readonly name: string;
+  readonly phase: Phase;
+}
+
+export interface StrategyDefinition<Schema extends z.ZodType = z.ZodType> {
+  readonly name: string;
+  readonly phase: Phase;
+  readonly args: Schema;
+  create(args: z.output<Schema>): Strategy;
+}
+
+export function defineStrategy<Schema extends z.ZodType>(
+  name: string,
+  phase: Phase,
+  args: Schema,
+  behaviourOf: (args: z.output<Schema>) => Behaviour,
+): StrategyDefinition<Schema> {
+  return { name, phase, args, create: (parsed) => ({ name, phase, ...behaviourOf(parsed) }) };
+}

@@ -1,0 +1,49 @@
+import type { Budget } from '../cluster/cluster.ts';
+import { bump } from '../cluster/collections.ts';
+import { isFinished, type Pod } from '../cluster/pod.ts';
+import { isServing } from '../workloads/health.ts';
+import type { Workload, WorkloadGraph } from '../workloads/types.ts';
+
+/** The API server asks no budget about a pod that has not started or has ended. */
+export const answersToBudgets = (pod: Pod): boolean => !isFinished(pod) && pod.phase !== 'Pending';
+
+/** What this pass's evictions have used up. */
+export class Tally {
+  total = 0;
+  readonly byNode = new Map<string | undefined, number>();
+  readonly byNamespace = new Map<string, number>();
+  /** Ready pods taken from each workload. Their replacements do not serve yet. */
+  readonly takenDown = new Map<Workload, number>();
+  private readonly spent = new Map<Budget, number>();
+  private readonly spenders = new Set<Pod>();
+  private readonly graph: WorkloadGraph;
+
+  constructor(graph: WorkloadGraph) {
+    this.graph = graph;
+  }
+
+  spentOf(budget: Budget): number {
+    return this.spent.get(budget) ?? 0;
+  }
+
+  /** An unready pod is free while the workload is healthy without it, or if the budget says so. */
+  drawsOn(budget: Budget, pod: Pod): boolean {
+    if (pod.ready) return true;
+    const { alwaysAllowsUnready, currentHealthy, desiredHealthy } = budget;
+    return !alwaysAllowsUnready && !(desiredHealthy > 0 && currentHealthy - this.spentOf(budget) >= desiredHealthy);
+  }
+
+  /** A negative sign takes back an eviction that the API server refused. */
+  count(pod: Pod, sign: 1 | -1): void {
+    this.total += sign;
+    bump(this.byNode, pod.nodeName, sign);
+    bump(this.byNamespace, pod.namespace, sign);
+    const workload = this.graph.workloadOf(pod);
+    if (workload && isServing(pod)) bump(this.takenDown, workload, sign);
+
+    const [budget] = answersToBudgets(pod) ? this.graph.budgetsOf(pod) : [];
+    if (!budget || !(sign > 0 ? this.drawsOn(budget, pod) : this.spenders.delete(pod))) return;
+    if (sign > 0) this.spenders.add(pod);
+    bump(this.spent, budget, sign);
+  }
+}
