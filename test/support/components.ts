@@ -3,6 +3,8 @@ import { requireTool } from './tools.ts';
 
 export interface SchedulerOptions {
   scoring?: 'LeastAllocated' | 'MostAllocated';
+  /** Logs the scores of each node that fits. */
+  logsScores?: boolean;
   /** Further keys of the KubeSchedulerConfiguration. */
   config?: Record<string, unknown>;
 }
@@ -10,7 +12,8 @@ export interface SchedulerOptions {
 const CLIENT_QPS = 2000;
 
 /** Resolves once its caches are full. */
-export async function startScheduler(kubeconfig: string, { scoring, config }: SchedulerOptions = {}): Promise<Server> {
+export async function startScheduler(kubeconfig: string, options: SchedulerOptions = {}): Promise<Server> {
+  const { scoring, logsScores, config } = options;
   const resources = ['cpu', 'memory'].map((name) => ({ name, weight: 1 }));
   const fit = { name: 'NodeResourcesFit', args: { scoringStrategy: { type: scoring ?? 'LeastAllocated', resources } } };
   const file = scratchFile('scheduler.json', {
@@ -21,7 +24,7 @@ export async function startScheduler(kubeconfig: string, { scoring, config }: Sc
     profiles: [{ schedulerName: 'default-scheduler', pluginConfig: [fit] }],
     ...config,
   });
-  const args = flags({ config: file, 'secure-port': 0, vmodule: 'server=3' });
+  const args = flags({ config: file, 'secure-port': 0, vmodule: `server=3,schedule_one=${logsScores ? 10 : 0}` });
   const server = startServer(requireTool('kube-scheduler'), args);
   await server.waitUntil(() => server.log().includes('Handlers synced'));
   return server;

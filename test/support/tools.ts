@@ -41,6 +41,7 @@ const SOURCES = {
 } satisfies Record<string, Source>;
 
 export type ToolName = keyof typeof SOURCES;
+export const TOOL_NAMES = Object.keys(SOURCES) as ToolName[];
 
 function importable(module: string) {
   const wanted = module === 'moto' ? ['moto', 'flask', 'flask_cors'] : [module];

@@ -1,0 +1,58 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { REPOSITORY } from '../../support/tools.ts';
+import { breachesOf, importsOf, packageOf } from './rules.ts';
+
+const read = (path: string) => readFileSync(join(REPOSITORY, path), 'utf8');
+
+const sourcesIn = (folder: string) =>
+  readdirSync(join(REPOSITORY, folder), { recursive: true, encoding: 'utf8' })
+    .filter((name) => /\.(ts|mjs)$/.test(name))
+    .map((name) => `${folder}/${name}`);
+
+const packagesUsedIn = (...folders: string[]) =>
+  new Set(folders.flatMap(sourcesIn).flatMap((path) => importsOf(read(path)).flatMap((name) => packageOf(name) ?? [])));
+
+describe('the layers of functions/', () => {
+  it('import only downwards, and are pure from policy down', () => {
+    expect(sourcesIn('functions').flatMap((path) => breachesOf(path, read(path)))).toEqual([]);
+  });
+
+  it.each([
+    ["import type {\n  A,\n} from '../kube/a.ts';", 'imports functions/kube/a.ts'],
+    ["export * from '../strategies/index.ts';", 'imports functions/strategies/index.ts'],
+    ["import '../../test/a.ts';", 'imports test/a.ts'],
+    ["import { readFileSync } from 'node:fs';", 'imports node:fs'],
+    ["import { Logger } from '@aws-lambda-powertools/logger';", 'imports @aws-lambda-powertools/logger'],
+    ['export const a = async () => 1;', 'uses async or await'],
+    ['export const a = Promise.resolve();', 'uses Promise'],
+    ["export const a = import('./b.ts');", 'uses import()'],
+    ['export const a = Date.now();', 'uses Date.now'],
+    ['export const a = new Date();', 'uses the present Date'],
+    ['export const a = Math.random();', 'uses Math.random'],
+    ['export const a = process.env.A;', 'uses process'],
+    ['console.log(1);', 'uses console'],
+  ])('would not let the planner have %j', (source, breach) => {
+    expect(breachesOf('functions/planner/a.ts', source)).toEqual([expect.stringContaining(breach)]);
+  });
+
+  it('let the planner name a given time, and use those words in its own sense', () => {
+    const source = "export const a = (process: number) => [new Date(process), 'await console']; // Date.now()";
+    expect(breachesOf('functions/planner/a.ts', source)).toEqual([]);
+  });
+});
+
+describe('package.json', () => {
+  const { dependencies = {}, devDependencies = {} } = JSON.parse(read('package.json'));
+
+  it('has as dependencies exactly the packages that functions/ imports', () => {
+    expect(Object.keys(dependencies).sort()).toEqual([...packagesUsedIn('functions')].sort());
+  });
+
+  it('has no development dependency that is neither imported nor run', () => {
+    const notImported = ['@biomejs/biome', '@types/node', 'serverless', 'tsx', 'typescript'];
+    const used = new Set([...packagesUsedIn('test', 'infra'), ...notImported]);
+    expect(Object.keys(devDependencies).filter((name) => !used.has(name))).toEqual([]);
+  });
+});

@@ -1,0 +1,77 @@
+import { isBuiltin } from 'node:module';
+import { posix } from 'node:path';
+import { transformSync } from 'esbuild';
+import { parseAst } from 'vitest/node';
+
+/** The folders of `functions/`. Each may import only from those after it. */
+const OUTER_LAYERS = ['handlers', 'cli', 'aws', 'pass', 'kube'];
+const PURE_LAYERS = ['policy', 'strategies', 'planner', 'workloads', 'placement', 'cluster'];
+const LAYERS = [...OUTER_LAYERS, ...PURE_LAYERS];
+
+/** Libraries that only compute. */
+const PURE_PACKAGES = ['zod', 'yaml', 'fastest-levenshtein'];
+
+const IMPURE_GLOBALS = `process console fetch performance crypto globalThis require Promise setTimeout setInterval
+  setImmediate queueMicrotask Date.now Math.random import.meta`.split(/\s+/);
+const MARK = '__impure__';
+
+const IMPORT = /(?:^(?:import|export)\b[^;'=]*?\bfrom |^import |\b(?:import|require)\()'([^'\n]+)'/gm;
+
+/** Read from the text, because compiling drops the imports of types. */
+export const importsOf = (source: string): string[] =>
+  [...source.matchAll(IMPORT)].flatMap(([, specifier]) => specifier ?? []);
+
+export function packageOf(specifier: string): string | undefined {
+  return specifier.startsWith('.') || isBuiltin(specifier) ? undefined : /^(@[^/]+\/)?[^/]+/.exec(specifier)?.[0];
+}
+
+const layerOf = (path: string): string => /^functions\/([^/]+)\//.exec(path)?.[1] ?? '';
+
+interface SyntaxNode {
+  type?: string;
+  name?: string;
+  async?: boolean;
+  await?: boolean;
+  callee?: SyntaxNode;
+  arguments?: unknown[];
+}
+
+function* walk(value: unknown): Generator<SyntaxNode> {
+  if (typeof value !== 'object' || value === null) return;
+  yield value;
+  for (const child of Object.values(value)) yield* walk(child);
+}
+
+function impuritiesOf(source: string): Set<string> {
+  // esbuild replaces only true globals, so a local variable or a property of the same name passes.
+  const define = Object.fromEntries(IMPURE_GLOBALS.map((name) => [name, MARK + name.replace('.', '$')]));
+  const found = new Set<string>();
+  for (const node of walk(parseAst(transformSync(source, { loader: 'ts', target: 'es2023', define }).code))) {
+    if (node.type === 'Identifier' && node.name?.startsWith(MARK)) {
+      found.add(node.name.slice(MARK.length).replace('$', '.'));
+    }
+    if (node.async || node.await || node.type === 'AwaitExpression') found.add('async or await');
+    if (node.type === 'ImportExpression') found.add('import()');
+    if (node.callee?.name === 'Date' && node.arguments?.length === 0) found.add('the present Date');
+  }
+  return found;
+}
+
+/** How one file, at `path` from the repository's root, breaks the layering. */
+export function breachesOf(path: string, source: string): string[] {
+  const layer = layerOf(path);
+  if (!LAYERS.includes(layer)) return [`${path} is in none of the layers: ${LAYERS.join(', ')}`];
+  const pure = PURE_LAYERS.includes(layer);
+  const breaches: string[] = [];
+  for (const specifier of importsOf(source)) {
+    if (specifier.startsWith('.')) {
+      const target = posix.join(posix.dirname(path), specifier);
+      const below = LAYERS.indexOf(layerOf(target)) >= LAYERS.indexOf(layer);
+      if (!below && target !== 'package.json') breaches.push(`${path} imports ${target}, which is not below ${layer}`);
+    } else if (pure && !PURE_PACKAGES.includes(packageOf(specifier) ?? '')) {
+      breaches.push(`${path} imports ${specifier}, but ${layer} must stay pure`);
+    }
+  }
+  if (pure) for (const name of impuritiesOf(source)) breaches.push(`${path} uses ${name}, but ${layer} must stay pure`);
+  return breaches;
+}
