@@ -1,0 +1,67 @@
+import { accessEntryCommand } from '../../functions/aws/advice.ts';
+import type { ClusterEntry } from '../../functions/aws/cluster-list.ts';
+import { plural } from '../../functions/cluster/words.ts';
+import { whereabouts } from './access-entries.ts';
+import type { Inputs } from './inputs.ts';
+import type { Parameters } from './parameters.ts';
+
+export interface Deployed {
+  readonly stackName: string;
+  readonly region: string;
+  readonly parameters: Parameters;
+  readonly inputs: Inputs;
+  /** Those that got their access entry from the stack. */
+  readonly enrolled: readonly ClusterEntry[];
+}
+
+type Step = readonly [what: string, ...commands: string[]];
+
+const MOST_CLUSTERS_SHOWN = 10;
+
+function enrolment({ stackName, region, inputs: { list }, enrolled }: Deployed): Step[] {
+  const ownRole = `"$(aws iam get-role --role-name ${stackName}-${region} --query Role.Arn --output text)"`;
+  const commands = new Set([
+    ...list.clusters
+      .filter((entry) => !entry.kubeconfigSecret && !enrolled.includes(entry))
+      .map((entry) => ({ ...entry, ...whereabouts(entry, region) }))
+      .map((entry) => accessEntryCommand(entry.name, entry.region, entry.roleArn ?? ownRole)),
+    ...list.discover.map(({ roleArn }) => accessEntryCommand('EACH_TAGGED_CLUSTER', 'ITS_REGION', roleArn ?? ownRole)),
+  ]);
+  if (commands.size === 0) return [];
+  const more = commands.size - MOST_CLUSTERS_SHOWN;
+  const shown = [...commands].slice(0, MOST_CLUSTERS_SHOWN).concat(more > 0 ? [`# and ${plural(more, 'other')}`] : []);
+  return [["Unless it has one, give the role an access entry, from the cluster's own account:", ...shown]];
+}
+
+function roles({ region, parameters, inputs }: Deployed): Step {
+  const [only] = parameters.cluster ? inputs.list.clusters : [];
+  const eks = only && !only.kubeconfigSecret && whereabouts(only, region);
+  const readsConfigMap = inputs.policySources.some(({ kind }) => kind === 'configMap');
+  return [
+    `Grant its permissions in ${only ? 'the' : 'each'} cluster. Until then a pass fails with a 403:`,
+    ...(eks ? [`aws eks update-kubeconfig --region ${eks.region} --name ${eks.name}`] : []),
+    'kubectl apply -f infra/rbac.yml',
+    ...(readsConfigMap ? ['kubectl apply -f infra/rbac-policy-configmap.yml'] : []),
+  ];
+}
+
+function firstPass({ stackName, region, parameters }: Deployed): Step {
+  const target = parameters.cluster
+    ? `${stackName}-deschedule`
+    : `${stackName}-fan-out --cli-binary-format raw-in-base64-out --payload '{"wait": true}'`;
+  // After 60 seconds without a reply the CLI would send the event again.
+  const invoke = `aws lambda invoke --region ${region} --cli-read-timeout 0 --function-name ${target} report.json`;
+  return ['Run a pass and read its report:', `${invoke} && cat report.json`];
+}
+
+export function nextSteps(deployed: Deployed): string {
+  const steps = [...enrolment(deployed), roles(deployed), firstPass(deployed)];
+  const mode = deployed.parameters.dryRun
+    ? 'This deployment is a dry run. To evict, deploy again with the same parameters and --param dryRun=false.'
+    : 'This deployment is live: it evicts pods.';
+  const lines = steps.flatMap(([what, ...commands], index) => [
+    `${index + 1}. ${what}`,
+    ...commands.map((command) => `     ${command}`),
+  ]);
+  return ['Next steps', ...lines, mode].join('\n');
+}

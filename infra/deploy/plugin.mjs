@@ -1,0 +1,39 @@
+import { tsImport } from 'tsx/esm/api';
+
+/** The osls plugin. osls cannot load TypeScript, so this only hands over to prepare.ts. */
+export default class Deploy {
+  constructor(serverless, options, { log, writeText }) {
+    const { Error: UserError } = serverless.classes;
+    let prepared;
+
+    async function prepareStack() {
+      const { prepare } = await tsImport('./prepare.ts', import.meta.url);
+      const provider = serverless.getProvider('aws');
+      prepared = await prepare(serverless.service, {
+        root: serverless.serviceDir,
+        stage: provider.getStage(),
+        region: provider.getRegion(),
+        params: options.param ?? [],
+      }).catch((error) => {
+        throw error.name === 'InvalidInput' ? new UserError(error.message) : error;
+      });
+      for (const warning of prepared.warnings) log.warning(warning);
+    }
+
+    // osls would choose us-east-1, whatever the AWS profile says.
+    function insistOnRegion() {
+      if (options.region || process.env.AWS_REGION || process.env.AWS_DEFAULT_REGION) return;
+      throw new UserError("Name the stack's region with --region, or set AWS_REGION.");
+    }
+
+    this.hooks = {
+      initialize: () => {
+        const command = serverless.processedInput.commands.join(' ');
+        if (command === 'deploy function') throw new UserError('Deploy the whole stack: npm run deploy');
+        if (command === 'deploy' || command === 'remove') insistOnRegion();
+      },
+      'before:package:initialize': prepareStack,
+      'after:deploy:finalize': () => prepared && writeText('', prepared.nextSteps),
+    };
+  }
+}

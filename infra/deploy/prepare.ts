@@ -1,0 +1,51 @@
+import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { InputError } from '../../functions/cluster/errors.ts';
+import { bundleFunctions } from '../scripts/bundle.mjs';
+import { canEnrol } from './access-entries.ts';
+import { type Inputs, PACKAGE_FOLDER, readInputs } from './inputs.ts';
+import { nextSteps } from './next-steps.ts';
+import { type Parameters, parseParameters } from './parameters.ts';
+import { completeStack, type Service } from './stack.ts';
+
+interface Run {
+  readonly root: string;
+  readonly stage: string;
+  readonly region: string;
+  /** Each `NAME=VALUE` of the command line. */
+  readonly params: readonly string[];
+}
+
+const LONGEST_ROLE_NAME = 64;
+
+async function buildPackage(root: string, { files }: Inputs): Promise<void> {
+  await rm(join(root, PACKAGE_FOLDER), { recursive: true, force: true });
+  await bundleFunctions(join(root, PACKAGE_FOLDER));
+  for (const [path, content] of files) {
+    await mkdir(dirname(join(root, path)), { recursive: true });
+    await writeFile(join(root, path), content);
+  }
+}
+
+function overruledEntries({ list }: Inputs, { dryRun }: Parameters): string[] {
+  const overruled = dryRun && [...list.clusters, ...list.discover].some((entry) => entry.dryRun === false);
+  return overruled
+    ? ['The cluster list has dryRun: false, but every cluster is a dry run until --param dryRun=false.']
+    : [];
+}
+
+/** Checks everything that the deploy was given, then builds the functions and completes the stack. */
+export async function prepare(service: Service, run: Run): Promise<{ warnings: string[]; nextSteps: string }> {
+  const { root, stage, region } = run;
+  const stackName = `${service.service}-${stage}`;
+  if (`${stackName}-${region}`.length > LONGEST_ROLE_NAME) {
+    throw new InputError(`The role's name, ${stackName}-${region}, is too long for IAM. Use a shorter --stage.`);
+  }
+  const parameters = parseParameters({ ...service.params.default, ...service.params[stage] }, run.params);
+  const inputs = await readInputs(parameters, root, region);
+  const enrolled = parameters.accessEntry ? inputs.list.clusters.filter((entry) => canEnrol(entry, region)) : [];
+  const deployed = { stackName, region, parameters, inputs, enrolled };
+  completeStack(service, deployed);
+  await buildPackage(root, inputs);
+  return { warnings: [...inputs.warnings, ...overruledEntries(inputs, parameters)], nextSteps: nextSteps(deployed) };
+}

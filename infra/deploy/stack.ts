@@ -1,0 +1,64 @@
+import { accessEntryResources } from './access-entries.ts';
+import type { Deployed } from './next-steps.ts';
+import type { Parameters } from './parameters.ts';
+import { PARTITION, type PolicyDocument, permissionsFor } from './permissions.ts';
+import { silenceHoursFor } from './schedule.ts';
+
+interface Alarm {
+  Properties: { AlarmActions?: string[]; OKActions?: string[]; EvaluationPeriods?: number };
+}
+
+interface Resources {
+  FunctionRole: { Properties: { Policies: object[]; ManagedPolicyArns?: object[] } };
+  Schedule: { Properties: { Target: { Arn: object } } };
+  FailureAlarm: Alarm;
+  SilenceAlarm: Alarm;
+}
+
+/** The parts of serverless.yml, as osls has loaded it, that are read or completed here. */
+export interface Service {
+  readonly service: string;
+  readonly params: Record<string, Record<string, unknown> | undefined>;
+  readonly provider: { environment: Record<string, unknown> };
+  readonly functions: { deschedule: { vpc?: object } };
+  readonly resources: { Resources: Resources };
+}
+
+function grant(resources: Resources, [inline, ...others]: readonly PolicyDocument[]): void {
+  const role = resources.FunctionRole.Properties;
+  role.Policies.push({ PolicyName: 'clusters', PolicyDocument: inline });
+  for (const [index, PolicyDocument] of others.entries()) {
+    const id = `ClustersPolicy${index + 1}`;
+    Object.assign(resources, { [id]: { Type: 'AWS::IAM::ManagedPolicy', Properties: { PolicyDocument } } });
+    role.ManagedPolicyArns = [...(role.ManagedPolicyArns ?? []), { Ref: id }];
+  }
+}
+
+/** fan-out calls only AWS, so it stays outside and needs no endpoint or NAT gateway. */
+function joinVpc({ functions, resources }: Service, { subnets, securityGroups }: Parameters): void {
+  const role = resources.Resources.FunctionRole.Properties;
+  const policy = `arn:${PARTITION}:iam::aws:policy/service-role/AWSLambdaVPCAccessExecutionRole`;
+  functions.deschedule.vpc = { subnetIds: subnets, securityGroupIds: securityGroups };
+  role.ManagedPolicyArns = [...(role.ManagedPolicyArns ?? []), { 'Fn::Sub': policy }];
+}
+
+function tuneAlarms({ FailureAlarm, SilenceAlarm }: Resources, { alarmTopic, silenceHours, schedule }: Parameters) {
+  SilenceAlarm.Properties.EvaluationPeriods = silenceHours ?? silenceHoursFor(schedule);
+  if (!alarmTopic) return;
+  for (const { Properties } of [FailureAlarm, SilenceAlarm]) {
+    Properties.AlarmActions = [alarmTopic];
+    Properties.OKActions = [alarmTopic];
+  }
+}
+
+/** Adds to the service whatever YAML cannot say: the parts that depend on a list, or on an optional parameter. */
+export function completeStack(service: Service, { parameters, inputs, enrolled }: Deployed): void {
+  const resources = service.resources.Resources;
+  for (const [name, value] of Object.entries(inputs.environment)) if (value) service.provider.environment[name] = value;
+  grant(resources, permissionsFor(inputs, parameters));
+  Object.assign(resources, accessEntryResources(enrolled));
+  if (parameters.subnets.length > 0) joinVpc(service, parameters);
+  if (!parameters.cluster)
+    resources.Schedule.Properties.Target.Arn = { 'Fn::GetAtt': ['FanDashoutLambdaFunction', 'Arn'] };
+  tuneAlarms(resources, parameters);
+}

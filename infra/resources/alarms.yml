@@ -1,0 +1,67 @@
+Resources:
+  FailureAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: ${self:custom.name}-failures
+      AlarmDescription: A descheduling pass failed in the last hour. The function's log has the cause and the mend.
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      EvaluationPeriods: 1
+      TreatMissingData: notBreaching
+      # A function that runs out of memory or cannot start counts nothing itself, so Lambda's errors count too.
+      Metrics:
+        - Id: failures
+          Label: Failures
+          Expression: MAX([FILL(failed, 0), FILL(crashed, 0), FILL(fanOutCrashed, 0), FILL(dropped, 0)])
+        - Id: failed
+          ReturnData: false
+          MetricStat:
+            Period: 3600
+            Stat: Sum
+            Metric:
+              Namespace: EksDescheduler
+              MetricName: FailedPasses
+              Dimensions: [{ Name: service, Value: '${self:custom.name}' }]
+        - Id: crashed
+          ReturnData: false
+          MetricStat:
+            Period: 3600
+            Stat: Sum
+            Metric:
+              Namespace: AWS/Lambda
+              MetricName: Errors
+              Dimensions: [{ Name: FunctionName, Value: !Ref DescheduleLambdaFunction }]
+        - Id: fanOutCrashed
+          ReturnData: false
+          MetricStat:
+            Period: 3600
+            Stat: Sum
+            Metric:
+              Namespace: AWS/Lambda
+              MetricName: Errors
+              Dimensions: [{ Name: FunctionName, Value: !Ref FanDashoutLambdaFunction }]
+        # Events that went stale while the account was throttled.
+        - Id: dropped
+          ReturnData: false
+          MetricStat:
+            Period: 3600
+            Stat: Sum
+            Metric:
+              Namespace: AWS/Lambda
+              MetricName: AsyncEventsDropped
+              Dimensions: [{ Name: FunctionName, Value: !Ref DescheduleLambdaFunction }]
+
+  SilenceAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: ${self:custom.name}-silence
+      AlarmDescription: No descheduling pass has returned a report for too long. Check the schedule and the log.
+      Namespace: EksDescheduler
+      MetricName: Passes
+      Dimensions: [{ Name: service, Value: '${self:custom.name}' }]
+      Statistic: Sum
+      ComparisonOperator: LessThanThreshold
+      Threshold: 1
+      # The plugin sets EvaluationPeriods, in hours, to suit the schedule.
+      Period: 3600
+      TreatMissingData: breaching
