@@ -75,6 +75,8 @@ export interface NodeLoad {
 export interface Thresholds {
   readonly profile: string;
   readonly strategy: string;
+  /** The names of the nodes that it weighed. */
+  readonly nodes: readonly string[];
   readonly low: Readonly<Record<string, number>>;
   readonly high: Readonly<Record<string, number>>;
 }

@@ -29,6 +29,8 @@ export interface Proposal {
   readonly scoring?: Scoring;
   /** Every move that it takes to empty the pod's node, this one included. */
   readonly together?: readonly Proposal[];
+  /** On a member of `together`: why the strategy will not propose it. */
+  readonly spared?: string;
   /** Taints that the policy names as a reason to evict, even if they mark a drain. */
   readonly namedTaints?: readonly string[];
 }
@@ -53,7 +55,7 @@ export interface View {
   /** How many pods this strategy has evicted from the node in this pass. */
   evictedFrom(node: NodeState): number;
   warn(message: string): void;
-  noteThresholds(thresholds: Pick<Thresholds, 'low' | 'high'>): void;
+  noteThresholds(thresholds: Pick<Thresholds, 'nodes' | 'low' | 'high'>): void;
 }
 
 export type UsageSource =

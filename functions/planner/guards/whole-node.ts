@@ -18,9 +18,10 @@ export function wholeNode(others: readonly Guard[], pass: PassState): Guard {
     let verdict: Verdict;
     for (const move of moves) {
       const candidate = candidateOf(move, strategy, pass);
-      for (const guard of others) verdict ??= guard.judge(candidate);
-      if (verdict) {
-        verdict = hold('NodeCannotEmpty', `${podId(move.pod)} cannot leave ${home.name}: ${verdict.detail}`);
+      let obstacle = move.spared;
+      for (const guard of others) obstacle ??= guard.judge(candidate)?.detail;
+      if (obstacle) {
+        verdict = hold('NodeCannotEmpty', `${podId(move.pod)} cannot leave ${home.name}: ${obstacle}`);
         break;
       }
       undos.push(pass.placement.reserve(move.pod, landingOf(candidate)));

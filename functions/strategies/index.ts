@@ -1,0 +1,24 @@
+import type { StrategyDefinition } from '../planner/strategy.ts';
+import { duplicates } from './duplicates.ts';
+import { failedPods } from './failed-pods.ts';
+import { highNodeUtilization } from './high-node-utilization.ts';
+import { lowNodeUtilization } from './low-node-utilization.ts';
+import { nodeAffinity } from './node-affinity.ts';
+import { nodeTaints } from './node-taints.ts';
+import { podAntiAffinity } from './pod-anti-affinity.ts';
+import { podLifeTime } from './pod-life-time.ts';
+import { tooManyRestarts } from './too-many-restarts.ts';
+import { topologySpread } from './topology-spread.ts';
+
+export const STRATEGIES: readonly StrategyDefinition[] = [
+  podLifeTime,
+  failedPods,
+  tooManyRestarts,
+  nodeTaints,
+  nodeAffinity,
+  podAntiAffinity,
+  duplicates,
+  topologySpread,
+  lowNodeUtilization,
+  highNodeUtilization,
+];

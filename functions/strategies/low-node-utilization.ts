@@ -1,0 +1,189 @@
+import * as z from 'zod';
+import { sum } from '../cluster/collections.ts';
+import { leastImportantFirst } from '../cluster/eviction-order.ts';
+import type { Pod } from '../cluster/pod.ts';
+import { formatPercent, listOf } from '../cluster/words.ts';
+import type { NodeState } from '../placement/node-state.ts';
+import type { Rejection } from '../placement/rule.ts';
+import { defineStrategy, type Proposals, type UsageSource, type View } from '../planner/strategy.ts';
+import { count, flag } from './arguments.ts';
+import { gaugeFor, PROMETHEUS_RESOURCE } from './gauges.ts';
+import { activePodsOn, whyPassedOver } from './scope.ts';
+import {
+  nodesToWeigh,
+  type Percentages,
+  Pool,
+  percentages,
+  Scale,
+  utilisationArgs,
+  WHY_NOT_ADMITTED,
+  WHY_NOT_WEIGHED,
+  whyTooFew,
+} from './utilisation.ts';
+
+const metricsUtilization = z
+  .strictObject({
+    source: z.string().optional().describe('KubernetesMetrics or Prometheus.'),
+    prometheus: z
+      .strictObject({ query: z.string().optional().describe('Gives each node, as "instance", a value from 0 to 1.') })
+      .optional(),
+    metricsServer: flag.optional().describe('The older way to say KubernetesMetrics.'),
+  })
+  .refine(
+    ({ source, prometheus, metricsServer }) => source !== 'KubernetesMetrics' || !(prometheus || metricsServer),
+    'must have neither prometheus nor metricsServer when source is KubernetesMetrics',
+  )
+  .refine(({ source, prometheus }) => source !== 'Prometheus' || prometheus?.query, 'must have prometheus.query');
+
+const args = z
+  .strictObject({
+    ...utilisationArgs,
+    targetThresholds: percentages.describe('A node is overused when any resource is above its percentage.'),
+    useDeviationThresholds: flag.optional().describe('Read both maps as distances from the mean.'),
+    evictionLimits: z.strictObject({ node: count.optional().describe('The most evictions from one node.') }).optional(),
+    metricsUtilization: metricsUtilization.optional().describe('Use measured usage in place of requests.'),
+  })
+  .superRefine(({ thresholds, targetThresholds, useDeviationThresholds, metricsUtilization: metrics }, context) => {
+    const fail = (message: string): void => context.addIssue({ code: 'custom', path: ['targetThresholds'], message });
+    const resources = Object.keys(thresholds).sort();
+    if (resources.join() !== Object.keys(targetThresholds).sort().join()) {
+      return fail(`must name the same resources as thresholds: ${listOf(resources)}`);
+    }
+    if (metrics?.source === 'Prometheus' && resources.join() !== PROMETHEUS_RESOURCE) {
+      return fail(`must, like thresholds, have ${PROMETHEUS_RESOURCE} as its only key when the source is Prometheus`);
+    }
+    const inverted = resources.filter((name) => (targetThresholds[name] ?? 0) < (thresholds[name] ?? 0));
+    if (inverted.length > 0 && !useDeviationThresholds) fail(`must not be below thresholds for ${listOf(inverted)}`);
+  });
+
+type Settings = z.output<typeof args>;
+
+function usageOf({ metricsUtilization: metrics }: Settings): UsageSource | undefined {
+  if (!metrics) return undefined;
+  if (metrics.source === 'KubernetesMetrics' || metrics.metricsServer) return { source: 'KubernetesMetrics' };
+  const query = metrics.prometheus?.query;
+  return metrics.source === 'Prometheus' && query ? { source: 'Prometheus', query } : { source: 'unknown' };
+}
+
+/** The nodes as the strategy finds them when it starts. */
+class Survey {
+  readonly scale: Scale;
+  readonly nodes: readonly NodeState[];
+  readonly unmeasured: readonly string[];
+  readonly low: Percentages;
+  readonly high: Percentages;
+  readonly cold: readonly NodeState[];
+  readonly hot: readonly NodeState[];
+
+  constructor(settings: Settings, view: View) {
+    const { thresholds, targetThresholds, useDeviationThresholds } = settings;
+    const gauge = gaugeFor(usageOf(settings), Object.keys(thresholds), view);
+    const selected = nodesToWeigh(view, settings.nodeSelector);
+    this.scale = new Scale(gauge, thresholds);
+    this.nodes = selected.filter(gauge.knows);
+    this.unmeasured = selected.filter((node) => !gauge.knows(node)).map(({ name }) => name);
+    if (this.nodes.length === 0 && selected.length > 0) {
+      throw new Error('no node has fresh metrics. Check the metrics source with the doctor command.');
+    }
+    this.low = useDeviationThresholds ? this.aroundMean(thresholds, -1) : thresholds;
+    this.high = useDeviationThresholds ? this.aroundMean(targetThresholds, 1) : targetThresholds;
+    this.cold = this.nodes.filter((state) => !state.node.cordoned && this.scale.isWithin(state, this.low));
+    this.hot = this.nodes.filter((node) => this.excessOn(node).some((resource) => resource in this.high));
+  }
+
+  excessOn(node: NodeState): string[] {
+    const { scale, high } = this;
+    return scale.tracked.filter((name) => scale.isAbove(node, name, scale.gauge.lastingLoad(node, name), high));
+  }
+
+  /** The resource in which the pod would leave the node above its target. */
+  overflowOn(node: NodeState, pod: Pod): string | undefined {
+    const { scale, high } = this;
+    const after = (name: string): number => scale.gauge.load(node, name) + (scale.gauge.ofPod(pod, name) ?? 0);
+    return scale.tracked.find((name) => name in high && scale.isAbove(node, name, after(name), high));
+  }
+
+  rejectionOf(node: NodeState, pod: Pod): Rejection {
+    if (!this.scale.gauge.knows(node)) return 'have no fresh metrics';
+    const resource = this.overflowOn(node, pod);
+    return resource && `would be above the ${formatPercent(this.high[resource] ?? 100)} target for ${resource}`;
+  }
+
+  reasonOn(node: NodeState, resource: string): string {
+    const { gauge } = this.scale;
+    const percent = formatPercent(this.scale.percent(node, resource, gauge.lastingLoad(node, resource)));
+    return `${gauge.subject(resource)} ${percent}, above the ${formatPercent(this.high[resource] ?? 100)} target`;
+  }
+
+  private aroundMean(distances: Percentages, direction: 1 | -1): Percentages {
+    const entries = Object.entries(distances).map(([resource, distance]) => {
+      const having = this.nodes.filter((node) => this.scale.gauge.capacity(node, resource) > 0);
+      const mean = sum(having, (node) => this.scale.percent(node, resource)) / (having.length || 1);
+      return [resource, Math.min(100, Math.max(0, mean + direction * distance))] as const;
+    });
+    return Object.fromEntries(entries);
+  }
+}
+
+function* relieve(home: NodeState, survey: Survey, pool: Pool, settings: Settings, view: View): Proposals {
+  const { gauge, tracked } = survey.scale;
+  // A query's value does not fall until the next pass, so nothing else would stop the evictions.
+  const limit = settings.evictionLimits?.node ?? (usageOf(settings)?.source === 'Prometheus' ? 1 : Infinity);
+  let excess = survey.excessOn(home);
+  let evicted = view.evictedFrom(home);
+  for (const pod of activePodsOn(home, view, { namespaces: settings.evictableNamespaces }).sort(leastImportantFirst)) {
+    const [first] = excess;
+    if (first === undefined || evicted >= limit || pool.isSpent) return;
+    if (!pool.admits(pod) || tracked.some((name) => gauge.ofPod(pod, name) === undefined)) continue;
+    const relieved = excess.find((name) => gauge.ofPod(pod, name));
+    const rejects = (node: NodeState): Rejection =>
+      relieved ? survey.rejectionOf(node, pod) : `would take no ${first} off ${home.name}`;
+    const outcome = yield {
+      pod,
+      aim: 'rebalance',
+      reason: survey.reasonOn(home, relieved ?? first),
+      goal: { rejects },
+    };
+    if (!outcome.evicted) continue;
+    evicted++;
+    pool.take(pod);
+    excess = survey.excessOn(home);
+  }
+}
+
+export const lowNodeUtilization = defineStrategy('LowNodeUtilization', 'balance', args, (settings) => ({
+  nodeLocal: false,
+  usage: usageOf(settings),
+  *propose(view) {
+    const survey = new Survey(settings, view);
+    const { scale, nodes, low, high, cold, hot, unmeasured } = survey;
+    if (unmeasured.length > 0) view.warn(`no fresh metrics for ${listOf(unmeasured)}, so they are left out.`);
+    view.noteThresholds({ nodes: nodes.map(({ name }) => name), low, high });
+    if (whyTooFew(cold.length, settings.numberOfNodes)) return;
+    const pool = new Pool(scale, cold, high);
+    for (const home of scale.sorted(hot, -1)) yield* relieve(home, survey, pool, settings, view);
+  },
+  describe(pod, view) {
+    const survey = new Survey(settings, view);
+    const { scale, nodes, high, cold, hot } = survey;
+    const home = view.ledger.homeOf(pod);
+    if (!home || !nodes.includes(home)) return WHY_NOT_WEIGHED;
+    const reading = `its node is at ${scale.reading(home, high)}`;
+    if (!hot.includes(home)) return `${reading}, above no target`;
+    const obstacle =
+      whyPassedOver({ namespaces: settings.evictableNamespaces }, pod) ??
+      whyTooFew(cold.length, settings.numberOfNodes) ??
+      (new Pool(scale, cold, high).admits(pod) ? undefined : WHY_NOT_ADMITTED) ??
+      (scale.gauge.ofPod(pod, 'cpu') === undefined ? 'it has no fresh metrics' : undefined);
+    return `${reading}, but ${obstacle ?? 'its turn does not come before the node is relieved or the room runs out'}`;
+  },
+  objections(view) {
+    // Measurements may be missing, and that must not stop the other strategies.
+    const survey = usageOf(settings) ? undefined : new Survey(settings, view);
+    const weighed = new Set(survey?.nodes);
+    return (pod, node) =>
+      survey && weighed.has(node) && survey.scale.isWithin(node, survey.high)
+        ? survey.rejectionOf(node, pod)
+        : undefined;
+  },
+}));

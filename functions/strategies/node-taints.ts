@@ -1,0 +1,69 @@
+import * as z from 'zod';
+import { formatTaint, type Node, type Taint } from '../cluster/node.ts';
+import type { Pod } from '../cluster/pod.ts';
+import { PACKING_TAINT } from '../cluster/well-known.ts';
+import { listOf } from '../cluster/words.ts';
+import { tolerates } from '../placement/rules/taints.ts';
+import { defineStrategy, type Proposal } from '../planner/strategy.ts';
+import { flag, names } from './arguments.ts';
+import { activePodsOn, scopeArgs, whyPassedOver } from './scope.ts';
+
+const NAME = 'RemovePodsViolatingNodeTaints';
+
+const args = z
+  .strictObject({
+    includePreferNoSchedule: flag.optional().describe('Act on PreferNoSchedule taints as well as NoSchedule.'),
+    excludedTaints: names.optional().describe('Ignore these taints, each a key or key=value.'),
+    includedTaints: names.optional().describe('Act only on these taints, each a key or key=value.'),
+    ...scopeArgs,
+  })
+  .refine(
+    ({ excludedTaints, includedTaints }) => !(excludedTaints?.length && includedTaints?.length),
+    'must not have both includedTaints and excludedTaints',
+  );
+
+const isListed = (list: readonly string[], { key, value }: Taint): boolean =>
+  list.includes(key) || (value !== '' && list.includes(`${key}=${value}`));
+
+export const nodeTaints = defineStrategy(NAME, 'deschedule', args, (settings) => {
+  const { includePreferNoSchedule, includedTaints, excludedTaints = [] } = settings;
+  // Our own packing taint only keeps pods from coming back; HighNodeUtilization decides which of them go.
+  const isRelevant = (taint: Taint): boolean =>
+    (taint.effect === 'NoSchedule' || (taint.effect === 'PreferNoSchedule' && includePreferNoSchedule === true)) &&
+    taint.key !== PACKING_TAINT &&
+    !isListed(excludedTaints, taint) &&
+    (!includedTaints || isListed(includedTaints, taint));
+  const violatedBy = (pod: Pod, node: Node): Taint[] =>
+    node.taints.filter((taint) => isRelevant(taint) && !tolerates(pod.spec, taint));
+
+  function proposalFor(pod: Pod, violated: readonly Taint[]): Proposal {
+    const common = {
+      pod,
+      reason: `it does not tolerate its node's taint ${listOf(violated.map(formatTaint))}`,
+      namedTaints: includedTaints ? violated.map(({ key }) => key) : [],
+    };
+    if (violated.some(({ effect }) => effect === 'NoSchedule')) return { ...common, aim: 'relocate' };
+    // A soft taint does not keep the replacement out, so this is a move for preference.
+    const rejects = ({ node }: { node: Node }) => (violatedBy(pod, node).length > 0 ? 'are tainted too' : undefined);
+    return { ...common, aim: 'rebalance', goal: { rejects } };
+  }
+
+  return {
+    nodeLocal: true,
+    warnings: includedTaints?.length === 0 ? [`${NAME} has an empty includedTaints, which matches no taint.`] : [],
+    *propose(view) {
+      for (const home of view.nodes) {
+        if (!home.node.taints.some(isRelevant)) continue;
+        for (const pod of activePodsOn(home, view, settings)) {
+          const violated = violatedBy(pod, home.node);
+          if (violated.length > 0) yield proposalFor(pod, violated);
+        }
+      }
+    },
+    describe: (pod, { ledger }) =>
+      whyPassedOver(settings, pod) ??
+      (ledger.homeOf(pod)?.node.taints.some(isRelevant)
+        ? "it tolerates its node's taints"
+        : 'its node has no taint that the strategy acts on'),
+  };
+});
