@@ -68,6 +68,8 @@ export interface PodSpec {
   /** The same, but a container that requests no cpu or memory counts as 100m or 200Mi, as it does in scoring. */
   readonly scoredCpu: number;
   readonly scoredMemory: number;
+  /** Set beside pod-level requests, which the allocation score overlooks in the pod that it is placing. */
+  readonly scoredOnArrival?: Resources;
   /** Resources that some regular or init container names in its requests, even as zero. Sorted. */
   readonly namedResources: readonly string[];
   /** Of regular containers, sorted, repeats kept. */

@@ -1,4 +1,4 @@
-import type { Resources } from './pod.ts';
+import type { PodSpec, Resources } from './pod.ts';
 import { parseNanos, toAmount } from './quantity.ts';
 
 /** Quantities as they are written, by resource. */
@@ -75,12 +75,20 @@ function total(pod: PodRequests, assumed: Totals): Totals {
 }
 
 /** A pod's requests as the scheduler counts them, for fit and for scoring. */
-export function effectiveRequests(pod: PodRequests): { requests: Resources; scoredCpu: number; scoredMemory: number } {
+export function effectiveRequests(
+  pod: PodRequests,
+): Pick<PodSpec, 'requests' | `scored${'Cpu' | 'Memory' | 'OnArrival'}`> {
   const requests = total(pod, new Map());
   const assumed = parsed(ASSUMED);
+  const scoredOnArrival = pod.podLevel?.size ? rounded(total({ ...pod, podLevel: undefined }, assumed)) : undefined;
   // Beside pod-level requests, the scheduler assumes only what nothing in the pod names.
   if (pod.podLevel?.size) for (const resource of requests.keys()) assumed.delete(resource);
   const scored = rounded(total(pod, assumed));
   requests.delete('pods');
-  return { requests: rounded(requests), scoredCpu: scored.get('cpu') ?? 0, scoredMemory: scored.get('memory') ?? 0 };
+  return {
+    requests: rounded(requests),
+    scoredCpu: scored.get('cpu') ?? 0,
+    scoredMemory: scored.get('memory') ?? 0,
+    scoredOnArrival,
+  };
 }

@@ -104,7 +104,7 @@ const spreadOf = (constraint: ApiSpreadConstraint): SpreadConstraint => ({
 });
 
 function build(source: Source, sharing: Sharing): PodSpec {
-  const { requests, scoredCpu, scoredMemory, namedResources } = requestsOf(source);
+  const { requests, scoredCpu, scoredMemory, scoredOnArrival, namedResources } = requestsOf(source);
   const { nodeAffinity, podAffinity, podAntiAffinity } = source.affinity ?? {};
   const requiredNodeTerms = nodeTermsOf(nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution);
   const preferredNodeTerms = (nodeAffinity?.preferredDuringSchedulingIgnoredDuringExecution ?? []).map(
@@ -122,6 +122,7 @@ function build(source: Source, sharing: Sharing): PodSpec {
     requests: sharing.amounts.share(requests),
     scoredCpu,
     scoredMemory,
+    scoredOnArrival,
     namedResources: sharing.list(namedResources),
     images: sharing.list(source.containers.map(({ image = '' }) => image).sort()),
     nodeSelector: sharing.list(selectorOfLabels(source.nodeSelector)),

@@ -3,8 +3,10 @@ import { type NodeState, requestOf } from '../node-state.ts';
 import type { Score } from '../rule.ts';
 
 function shareOf(resource: string, pod: Pod, node: NodeState): { used: number; capacity: number } {
-  if (resource === 'cpu') return { used: node.scoredCpu + pod.spec.scoredCpu, capacity: node.cpuCapacity };
-  if (resource === 'memory') return { used: node.scoredMemory + pod.spec.scoredMemory, capacity: node.memoryCapacity };
+  const { scoredCpu, scoredMemory, scoredOnArrival } = pod.spec;
+  const own = scoredOnArrival?.get(resource);
+  if (resource === 'cpu') return { used: node.scoredCpu + (own ?? scoredCpu), capacity: node.cpuCapacity };
+  if (resource === 'memory') return { used: node.scoredMemory + (own ?? scoredMemory), capacity: node.memoryCapacity };
   const wanted = requestOf(pod, resource);
   // An extended resource is scored only for pods that ask for it.
   const ignored = wanted === 0 && resource !== 'ephemeral-storage';
