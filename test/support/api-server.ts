@@ -1,8 +1,10 @@
 import { generateKeyPairSync, randomUUID } from 'node:crypto';
+import { rm } from 'node:fs/promises';
 import { apiClient } from './api-client.ts';
 import { startEtcd } from './etcd.ts';
 import { kubeconfigText } from './kubeconfig.ts';
 import { createAuthority, freePort, type KeyPair, LOOPBACK } from './network.ts';
+import type { ApiObject } from './objects.ts';
 import { flags, scratchFile, scratchFolder, startServer } from './processes.ts';
 import { requireTool } from './tools.ts';
 
@@ -25,13 +27,15 @@ export interface PlaneAddress {
 }
 
 export interface ApiServerOptions {
-  /** etcd's data, where it has been seeded. */
-  dataFolder?: string;
+  /** Written straight into etcd before the server starts, which is far quicker than creating them. */
+  objects?: Iterable<ApiObject>;
   env?: Record<string, string>;
 }
 
-export async function startApiServer({ dataFolder = scratchFolder(), env }: ApiServerOptions = {}) {
+export async function startApiServer({ objects = [], env }: ApiServerOptions = {}) {
+  const dataFolder = scratchFolder();
   const etcd = await startEtcd(dataFolder);
+  await etcd.client.store(objects);
   const [port, webhookPort] = [await freePort(), await freePort()];
   const url = `https://${LOOPBACK}:${port}`;
   const { ca, issue } = createAuthority();
@@ -81,6 +85,7 @@ export async function startApiServer({ dataFolder = scratchFolder(), env }: ApiS
   const stop = async () => {
     await server.stop();
     await etcd.server.stop();
+    await rm(dataFolder, { recursive: true });
   };
   const admin = apiClient(url, ca, tokens.admin);
   try {

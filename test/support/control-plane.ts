@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { apiClient, readManifest } from './api-client.ts';
 import { DESCHEDULER_GROUP, type PlaneAddress } from './api-server.ts';
 import { type SchedulerOptions, startControllers, startScheduler } from './components.ts';
-import { etcdClient, storageKey } from './etcd.ts';
+import { etcdClient } from './etcd.ts';
 import { type Access, kubeconfigText } from './kubeconfig.ts';
 import { type KubeletOptions, startKubelet } from './kubelet.ts';
 import { LOOPBACK } from './network.ts';
@@ -61,7 +61,7 @@ export function attachControlPlane(address: PlaneAddress) {
   /** Writes past validation and admission, for states that only time or a real node can bring about. */
   async function store(...given: (ApiObject | ApiObject[])[]) {
     const objects = given.flat().map((each) => merge(each, { metadata: { resourceVersion: undefined } }));
-    await etcd.put(objects.map((each) => [storageKey(each), JSON.stringify(each)]));
+    await etcd.store(objects);
     await cachesCaughtUp(kindsOf(objects));
   }
 

@@ -17,11 +17,11 @@ const STORED_UNDER: Record<string, string> = {
   ReplicationController: 'controllers',
 };
 
-export function storageKey({ kind, metadata: { namespace, name } }: ApiObject): string {
+function storageKey({ kind, metadata: { namespace, name } }: ApiObject): string {
   return ['/registry', STORED_UNDER[kind] ?? resourceOf(kind), namespace, name].filter(Boolean).join('/');
 }
 
-const base64 = (value: string | Buffer) => Buffer.from(value).toString('base64');
+const base64 = (value: string) => Buffer.from(value).toString('base64');
 const OPERATIONS_PER_TRANSACTION = 100;
 
 /** The few calls that are needed, through etcd's JSON gateway. */
@@ -32,16 +32,22 @@ export function etcdClient(url: string) {
     if (response.statusCode !== 200) throw new Error(`etcd refused a ${method}: ${JSON.stringify(reply)}`);
     return reply as { header: { revision: string }; kvs?: { key: string }[] };
   }
-  async function transact(operations: unknown[]) {
-    for (let start = 0; start < operations.length; start += OPERATIONS_PER_TRANSACTION) {
-      await call('txn', { success: operations.slice(start, start + OPERATIONS_PER_TRANSACTION) });
+  async function transact<T>(items: Iterable<T>, operationFor: (item: T) => unknown) {
+    const success: unknown[] = [];
+    for (const item of items) {
+      if (success.push(operationFor(item)) === OPERATIONS_PER_TRANSACTION)
+        await call('txn', { success: success.splice(0) });
     }
+    if (success.length > 0) await call('txn', { success });
   }
   return {
     revision: async () => Number((await call('range', { key: base64('/') })).header.revision),
-    put: (entries: [key: string, value: string | Buffer][]) =>
-      transact(entries.map(([key, value]) => ({ requestPut: { key: base64(key), value: base64(value) } }))),
-    remove: (keys: string[]) => transact(keys.map((key) => ({ requestDeleteRange: { key: base64(key) } }))),
+    /** As JSON, which the API server reads as readily as its own protobuf. */
+    store: (objects: Iterable<ApiObject>) =>
+      transact(objects, (each) => ({
+        requestPut: { key: base64(storageKey(each)), value: base64(JSON.stringify(each)) },
+      })),
+    remove: (keys: string[]) => transact(keys, (key) => ({ requestDeleteRange: { key: base64(key) } })),
     async keysCreatedAfter(revision: number) {
       const range = { key: base64('/registry/'), range_end: base64('/registry0') };
       const { kvs = [] } = await call('range', { ...range, keys_only: true, min_create_revision: revision + 1 });
