@@ -136,7 +136,10 @@ function unframed({ 'content-length': _length, 'transfer-encoding': _coding, ...
 }
 
 /** Stands in front of a control plane (with TLS) or of moto, records every exchange, and applies the first rule due. */
-export async function startFaultProxy({ url: target, ca, tls }: { url: string; ca?: string; tls?: KeyPair }) {
+export async function startFaultProxy(
+  { url: target, ca, tls }: { url: string; ca?: string; tls?: KeyPair },
+  { compressed = true } = {},
+) {
   const agent = ca ? new HttpsAgent({ ca, keepAlive: true }) : new HttpAgent();
   const rules = new Map<Rule, number>();
   const requests: Exchange[] = [];
@@ -155,6 +158,7 @@ export async function startFaultProxy({ url: target, ca, tls }: { url: string; c
     const { pathname: path, searchParams: query } = new URL(incoming.url ?? '', target);
     const sent = await buffer(incoming);
     const { method = 'GET', headers } = incoming;
+    if (!compressed) delete headers['accept-encoding'];
     const exchange: Exchange = {
       method,
       path,
