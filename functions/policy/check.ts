@@ -1,13 +1,13 @@
 import * as z from 'zod';
 import { defaultWording, reportIssues } from './issues.ts';
 import type { Problems } from './problems.ts';
-import { formFor, inputOf, type Schema, tagOf } from './schema-shape.ts';
+import { formFor, formsOf, inputOf, type Schema, tagOf } from './schema-shape.ts';
 import { quote, type Source } from './source.ts';
 import { keyAdviser } from './unknown-keys.ts';
 
 /**
- * Validates a value that a person wrote, and records what is wrong. Unknown keys are recorded too, but do not fail
- * the result. `ignores` picks those that are dropped without a word.
+ * Validates a value that a person wrote, and records what is wrong. The result counts only if `problems` has no
+ * errors. `ignores` picks the unknown keys that are dropped without a word.
  */
 export function check<Root extends z.ZodType>(
   root: Root,
@@ -25,6 +25,12 @@ export function check<Root extends z.ZodType>(
     else problems.error(source, () => `${what()}. ${advise(key, object, owner)}`);
   }
 
+  function parse<Part extends z.ZodType>(schema: Part, value: unknown, source: Source) {
+    const result = schema.safeParse(value, { error: defaultWording, jitless: true });
+    if (!result.success) reportIssues(result.error.issues, source, problems);
+    return result;
+  }
+
   /** The value as it was meant: without unknown and null keys, and as text where text is wanted. */
   function tidy(schema: Schema, source: Source, outerOwner?: string): unknown {
     const { value, children } = source;
@@ -34,7 +40,9 @@ export function check<Root extends z.ZodType>(
     const form = formFor(schema, value);
     if (form instanceof z.ZodArray) return source.items.map((item) => tidy(form.element, item, outerOwner));
     if (form instanceof z.ZodRecord) {
-      return Object.fromEntries([...children].map(([key, child]) => [key, tidy(form.valueType, child, outerOwner)]));
+      const record = Object.fromEntries([...children].map(([key, item]) => [key, tidy(form.valueType, item)]));
+      // Left to a union, a record's faults would be blamed on the object that it is not.
+      return formsOf(schema).length === 1 || parse(form, record, source).success ? record : {};
     }
     if (!(form instanceof z.ZodObject)) return value;
 
@@ -52,7 +60,5 @@ export function check<Root extends z.ZodType>(
     return Object.fromEntries(entries);
   }
 
-  const result = root.safeParse(tidy(root, document), { error: defaultWording, jitless: true });
-  if (!result.success) reportIssues(result.error.issues, document, problems);
-  return result;
+  return parse(root, tidy(root, document), document);
 }

@@ -14,12 +14,16 @@ const TYPE_NAMES: Readonly<Record<string, string>> = {
   int: 'a whole number',
 };
 
-export function mustBeOneOf(choices: readonly unknown[], given: unknown): string {
+function mustBeOneOf(choices: readonly unknown[], given: unknown): string {
   const names = choices.filter((choice) => choice !== '' && choice !== undefined).map(String);
   const suggestion = typeof given === 'string' ? suggest(given, names) : undefined;
   if (names.length === 1) return `must be ${names[0]}`;
   return suggestion ? `is not a known name. ${suggestion}` : `must be one of ${names.join(', ')}`;
 }
+
+/** A whole sentence about a name that is none of the choices. */
+export const unknownName = (source: Source, choices: readonly string[]): string =>
+  sentence({ code: 'invalid_value', message: mustBeOneOf(choices, source.value) }, source);
 
 /** Words for the issues to which a schema gives none of its own. */
 export const defaultWording: z.core.$ZodErrorMap = (issue) => {
@@ -48,18 +52,20 @@ function found({ value, written = '' }: Source): string {
 
 const LONGEST_MESSAGE = 600;
 
-function sentence({ code, message }: Issue, source: Source): string {
+function sentence({ code, message }: Pick<Issue, 'code' | 'message'>, source: Source): string {
   const { name, value } = source;
   if (message.startsWith('is not')) return `${name}: ${found(source)} ${message}`;
   if (!message.startsWith('must')) return `${name}: ${message.slice(0, LONGEST_MESSAGE).replace(/[^.?]$/, '$&.')}`;
   if (code === 'custom' || message.startsWith('must not')) return `${name} ${message}.`;
   if (value === undefined || value === null) return `${name} is missing. It ${message}.`;
+  // Text in place of a mapping may be a pasted secret.
+  if (code === 'invalid_type' && typeof value === 'string') return `${name} ${message}, not text.`;
   const isAboutContents = typeof value === 'object' && (code === 'too_small' || code === 'too_big');
   return isAboutContents ? `${name} ${message}.` : `${name} ${message}, not ${found(source)}.`;
 }
 
 const rulesOutForm = ({ code, path }: Issue): boolean =>
-  path.length === 0 && (code === 'invalid_type' || code === 'invalid_value' || code === 'unrecognized_keys');
+  path.length === 0 && (code === 'invalid_type' || code === 'invalid_value');
 
 /** Where only a part of the value is wrong, the issues of the form that was meant say more than the union's. */
 function innerIssues(issue: Issue): readonly Issue[] | undefined {

@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import { flag } from '../strategies/arguments.ts';
-import { mustBeOneOf } from './issues.ts';
+import { unknownName } from './issues.ts';
 import type { Policy, PrometheusProvider } from './policy.ts';
 import type { Problems } from './problems.ts';
 import { flagOr } from './safeguards.ts';
-import { quote, type Source } from './source.ts';
+import type { Source } from './source.ts';
 
 const SOURCES = ['KubernetesMetrics', 'Prometheus'];
 
@@ -93,7 +93,7 @@ export function metricsSources(
     const { url = '' } = prometheus;
     if (source === 'KubernetesMetrics') kubernetesMetrics = true;
     else if (source !== 'Prometheus') {
-      problems.warn(entry, `this provider is ignored: its source ${quote(source)} ${mustBeOneOf(SOURCES, source)}`);
+      problems.warn(entry, `${unknownName(entry.at('source'), SOURCES)} This provider is ignored.`);
     } else if (/^https?:\/\//i.test(url)) server = { url, auth: authOf(prometheus) };
     else problems.warn(entry.at('prometheus', 'url'), `this provider is ignored: its url ${URL_RULE}.`);
   });

@@ -1,9 +1,9 @@
 import type { StrategyDefinition } from '../planner/strategy.ts';
 import { STRATEGIES } from '../strategies/index.ts';
 import { EVICTOR } from './evictor.ts';
-import { mustBeOneOf } from './issues.ts';
+import { unknownName } from './issues.ts';
 import type { Problems } from './problems.ts';
-import { quote, type Source } from './source.ts';
+import type { Source } from './source.ts';
 
 const DEFINITIONS = new Map<string, StrategyDefinition>(STRATEGIES.map((definition) => [definition.name, definition]));
 
@@ -56,7 +56,7 @@ export function enabledStrategies(profile: Source, problems: Problems): Strategy
       if (name === EVICTOR) {
         problems.error(item, `${EVICTOR} is not a strategy, and is always on. Take it out of plugins.${point}.`);
       } else if (!definition) {
-        problems.error(item, () => `${item.name}: ${quote(name)} ${mustBeOneOf([...DEFINITIONS.keys()], name)}`);
+        problems.error(item, () => unknownName(item, [...DEFINITIONS.keys()]));
       } else if (!entries.has(name)) {
         problems.error(item, `${name} is enabled but not configured. Add "- name: ${name}" under pluginConfig.`);
       } else if (definition.phase === point) {

@@ -17,6 +17,9 @@ export function formsOf(schema: Schema): Schema[] {
   return input instanceof z.ZodUnion ? input.options.flatMap(formsOf) : [input];
 }
 
+export const keysOf = (schema: Schema): string[] =>
+  formsOf(schema).flatMap((form) => (form instanceof z.ZodObject ? Object.keys(form.shape) : []));
+
 /** The value that picks this form of a discriminated union, such as a plugin's name. */
 export function tagOf(union: Schema, form: Schema): { key: string; value: unknown } | undefined {
   const input = inputOf(union);
@@ -36,6 +39,8 @@ export function formFor(schema: Schema, value: unknown): Schema | undefined {
   });
   const record = forms.find((form) => form instanceof z.ZodRecord);
   if (!object || !record) return object ?? record;
-  const isStructured = Object.entries(value).some(([key, item]) => Object.hasOwn(object.shape, key) || isMapping(item));
+  const isStructured = Object.entries(value).some(
+    ([key, item]) => Object.hasOwn(object.shape, key) || [item].flat().some(isMapping),
+  );
   return isStructured ? object : record;
 }

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { groupBy, once } from '../cluster/collections.ts';
 import { nearest } from '../cluster/nearest.ts';
 import { listOf } from '../cluster/words.ts';
-import { formsOf, type Schema, tagOf } from './schema-shape.ts';
+import { formsOf, keysOf, type Schema, tagOf } from './schema-shape.ts';
 
 /** A mapping that the schema allows. */
 interface Home {
@@ -25,8 +25,6 @@ function* homesIn(schema: Schema, path: string, outerOwner?: string): Generator<
     }
   }
 }
-
-const keysOf = (object: z.ZodObject): string[] => Object.keys(object.shape);
 
 const MOST_PLACES = 3;
 

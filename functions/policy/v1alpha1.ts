@@ -5,6 +5,7 @@ import { flag } from '../strategies/arguments.ts';
 import { STRATEGIES } from '../strategies/index.ts';
 import { DEPRECATED_SWITCHES, EVICTOR } from './evictor.ts';
 import { API_VERSION, KIND } from './schema.ts';
+import { keysOf } from './schema-shape.ts';
 import { isMapping } from './source.ts';
 
 type Mapping = Record<string, unknown>;
@@ -29,7 +30,7 @@ const withoutBlanks = (mapping: Mapping): Mapping => keep(mapping, (_, value) =>
 
 function convertStrategy(name: string, params: Mapping) {
   const definition = STRATEGIES.find((strategy) => strategy.name === name);
-  const takes = (key: string) => definition !== undefined && key in definition.args.shape;
+  const takes = (key: string) => definition !== undefined && keysOf(definition.args).includes(key);
   const unwrapped: Mapping = Object.assign(
     keep(params, (key) => !WRAPPERS.includes(key)),
     ...WRAPPERS.map((wrapper) => mappingOf(params[wrapper])),

@@ -21,7 +21,7 @@ profiles:
         args:
           thresholds: { cpu: 40, memory: 40 }
           # EKS's default scheduler prefers the emptiest node, which is the one being emptied. The taint steers the
-          # replacements away. It needs the optional role that may taint nodes.
+          # replacements away. It needs the role in infra/rbac-packing-taint.yml.
           packingTaint: true
     plugins:
       balance:
