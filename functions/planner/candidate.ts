@@ -19,6 +19,13 @@ export interface Candidate {
   ranked(): readonly Ranked[];
 }
 
+function withHeadStart(ranked: readonly Ranked[], { headStart, goal }: Proposal): readonly Ranked[] {
+  if (!headStart) return ranked;
+  return ranked
+    .map(({ node, score }) => ({ node, score: goal?.rejects(node) ? score : score + headStart }))
+    .sort((a, b) => b.score - a.score);
+}
+
 export function candidateOf(proposal: Proposal, strategy: Strategy, pass: PassState): Candidate {
   const { pod } = proposal;
   const home = pass.ledger.homeOf(pod);
@@ -31,7 +38,7 @@ export function candidateOf(proposal: Proposal, strategy: Strategy, pass: PassSt
     workload: pass.graph.workloadOf(pod),
     replacement: replacementOf(pod, home.node, pass.index),
     ranked: once(() => {
-      const ranked = pass.placement.rank(pod, proposal.scoring ?? pass.scoring);
+      const ranked = withHeadStart(pass.placement.rank(pod, proposal.scoring ?? pass.scoring), proposal);
       // The packing taint will outweigh whatever draws the pod back.
       return strategy.taintMs === undefined ? ranked : ranked.filter(({ node }) => node !== home);
     }),

@@ -27,6 +27,8 @@ export interface Proposal {
   readonly mustFit?: boolean;
   /** Predict the destination with this, whatever the cluster's scheduler does. */
   readonly scoring?: Scoring;
+  /** Points added to the nodes that meet the goal, so that a near tie goes their way. */
+  readonly headStart?: number;
   /** Every move that it takes to empty the pod's node, this one included. */
   readonly together?: readonly Proposal[];
   /** On a member of `together`: why the strategy will not propose it. */

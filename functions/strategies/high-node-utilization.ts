@@ -22,6 +22,12 @@ import {
 /** Outlasts the ten minutes for which the cluster autoscaler watches an unneeded node before it removes it. */
 const DEFAULT_TAINT_MS = 30 * 60_000;
 
+/**
+ * For pods that request only cpu or only memory, the scheduler's balance score cancels MostAllocated, and every node
+ * ties but for rounding. Such pods could never be packed if a tie held them; back-off catches those that return.
+ */
+const HEAD_START = 3;
+
 const args = z.strictObject({
   ...utilisationArgs,
   evictionModes: z
@@ -76,7 +82,16 @@ function* empty(home: NodeState, { scale, sources, pool }: Survey, settings: Set
     .sort(leastImportantFirst)
     .map((pod): Proposal => {
       const spared = whySpared(settings, pool, pod);
-      return { pod, aim: 'rebalance', reason, goal: { rejects }, scoring, together, ...(spared && { spared }) };
+      return {
+        pod,
+        aim: 'rebalance',
+        reason,
+        goal: { rejects },
+        scoring,
+        headStart: HEAD_START,
+        together,
+        ...(spared && { spared }),
+      };
     });
   together.push(...proposals.filter(({ pod }) => !isDaemon(pod) && !isMirror(pod)));
 
