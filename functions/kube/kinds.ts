@@ -22,6 +22,8 @@ export interface Kind<Part extends keyof Cluster = keyof Cluster> {
   readonly resource: string;
   readonly part: Part;
   readonly shape: Shape<ApiObject>;
+  /** Its shape does not have the real protobuf field numbers. */
+  readonly jsonOnly?: true;
   toModel(object: ApiObject, sharing: Sharing): Cluster[Part][number];
 }
 
@@ -44,11 +46,10 @@ const controller = (name: string, path: string, shape: Shape<controllers.ApiCont
 export const NODES = kind('Node', 'v1/nodes', 'nodes', others.node, model.nodeOf);
 export const PODS = kind('Pod', 'v1/pods', 'pods', pod, podOf);
 
-export const DEPLOYMENT_CONFIGS = controller(
-  'DeploymentConfig',
-  'apps.openshift.io/v1/deploymentconfigs',
-  controllers.deploymentConfig,
-);
+export const DEPLOYMENT_CONFIGS: Kind = {
+  ...controller('DeploymentConfig', 'apps.openshift.io/v1/deploymentconfigs', controllers.deploymentConfig),
+  jsonOnly: true,
+};
 
 /** What every pass reads besides nodes and pods. */
 export const SURROUNDINGS: readonly Kind[] = [
@@ -63,7 +64,6 @@ export const SURROUNDINGS: readonly Kind[] = [
   controller('Job', 'batch/v1/jobs', controllers.job),
   controller('CronJob', 'batch/v1/cronjobs', controllers.cronJob),
   controller('ReplicationController', 'v1/replicationcontrollers', controllers.replicationController),
-  DEPLOYMENT_CONFIGS,
   kind('PodDisruptionBudget', 'policy/v1/poddisruptionbudgets', 'budgets', others.budget, model.budgetOf),
   kind(
     'HorizontalPodAutoscaler',
@@ -86,12 +86,30 @@ export const PRIORITY_CLASSES = kind(
   ({ metadata, value = 0 }) => ({ name: nameOf(metadata), value }),
 );
 
-export const METRICS: readonly Kind[] = [
-  kind('NodeMetrics', 'metrics.k8s.io/v1beta1/nodes', 'nodeMetrics', others.nodeMetrics, model.nodeMeasurementOf),
-  kind('PodMetrics', 'metrics.k8s.io/v1beta1/pods', 'podMetrics', others.podMetrics, model.podMeasurementOf),
-];
+export const NODE_METRICS = kind(
+  'NodeMetrics',
+  'metrics.k8s.io/v1beta1/nodes',
+  'nodeMetrics',
+  others.nodeMetrics,
+  model.nodeMeasurementOf,
+);
+export const POD_METRICS = kind(
+  'PodMetrics',
+  'metrics.k8s.io/v1beta1/pods',
+  'podMetrics',
+  others.podMetrics,
+  model.podMeasurementOf,
+);
 
-export const ALL_KINDS: readonly Kind[] = [NODES, PODS, ...SURROUNDINGS, PRIORITY_CLASSES, ...METRICS];
+export const ALL_KINDS: readonly Kind[] = [
+  NODES,
+  PODS,
+  ...SURROUNDINGS,
+  DEPLOYMENT_CONFIGS,
+  PRIORITY_CLASSES,
+  NODE_METRICS,
+  POD_METRICS,
+];
 
 /** As kubectl and RBAC name it, such as `deployments.apps`. */
 export const resourceName = ({ resource, apiVersion }: Kind): string =>

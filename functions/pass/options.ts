@@ -1,6 +1,7 @@
-import type { Connection } from '../kube/connection.ts';
+import type { ClientOptions } from '../kube/client.ts';
+import type { PrometheusHeaders } from '../kube/prometheus.ts';
 import type { Scoring } from '../placement/scoring.ts';
-import type { Policy, PrometheusProvider } from '../policy/policy.ts';
+import type { Policy } from '../policy/policy.ts';
 
 export interface Log {
   debug(message: string, fields?: Record<string, unknown>): void;
@@ -8,15 +9,11 @@ export interface Log {
   warn(message: string, fields?: Record<string, unknown>): void;
 }
 
-export interface LiveSource {
-  readonly connection: Connection;
-  /** Requests a second, and how many may go at once. A negative rate is unlimited. */
-  readonly qps?: number | undefined;
-  readonly burst?: number | undefined;
+export interface LiveSource extends ClientOptions {
   /** From DescribeCluster. The policy's own setting wins. */
   readonly scoring?: Scoring | undefined;
   /** Headers for a GET of `url`, for the kinds of Prometheus sign-in that need AWS. */
-  readonly prometheusHeaders?: (auth: PrometheusProvider['auth'], url: URL) => Promise<Record<string, string>>;
+  readonly prometheusHeaders?: PrometheusHeaders;
 }
 
 export type Source = LiveSource | { readonly snapshotFile: string };
@@ -35,6 +32,8 @@ export interface PassOptions {
   readonly signal?: AbortSignal | undefined;
   readonly evictionsInBackground?: boolean | undefined;
   readonly examplesPerCode?: number | undefined;
+  /** Reads every pod even where a few would give the same plan, for a caller that shows every node's load. */
+  readonly wholeCluster?: boolean | undefined;
   /** Called often during long work, with a line such as "read 12,000 pods". */
   readonly onProgress?: ((line: string) => void) | undefined;
 }

@@ -42,6 +42,9 @@ export function parseTime(value: string): Date | undefined {
   return time && !Number.isNaN(time.getTime()) ? time : undefined;
 }
 
+/** The times of Leases and Events must have six fractional digits. */
+export const microTime = (ms: number): string => new Date(ms).toISOString().replace('Z', '000Z');
+
 const seconds: Shape<number> = {
   ...integer,
   fromWire(reader) {

@@ -1,0 +1,167 @@
+import { Agent as HttpAgent, type IncomingHttpHeaders } from 'node:http';
+import { Agent as HttpsAgent } from 'node:https';
+import { urlToHttpOptions } from 'node:url';
+import type { Connection } from './connection.ts';
+import { KubeError, type Refusal, wasRefused } from './errors.ts';
+import { type BodyReader, ExchangeError, exchange, wholeBody } from './http/exchange.ts';
+import { type Errand, exchangeFailure, interruption, isPage, refusalOf, refusedError } from './http/failures.ts';
+import { RateLimit } from './http/rate-limit.ts';
+import type { TimeLimit } from './http/time-limit.ts';
+import { isRecord } from './shapes/shape.ts';
+
+export interface Patience {
+  readonly connectMs: number;
+  /** How long a reply may go silent. Above ten seconds, which an admission webhook may take. */
+  readonly silenceMs: number;
+  /** The first wait between attempts. Each later one is twice as long. */
+  readonly retryMs: number;
+}
+
+export interface ClientOptions {
+  readonly connection: Connection;
+  /** Requests a second, and how many may go at once. A negative rate is unlimited. */
+  readonly qps?: number | undefined;
+  readonly burst?: number | undefined;
+  readonly patience?: Partial<Patience> | undefined;
+}
+
+export interface Call extends Pick<Errand, 'what' | 'role'> {
+  readonly method?: 'POST' | 'PUT' | 'PATCH';
+  readonly path: string;
+  readonly body?: unknown;
+  readonly accept?: string;
+  readonly limit: TimeLimit;
+  /** No attempt starts after this, though one that has started may go on until `limit`. */
+  readonly sendBy?: TimeLimit;
+  /** The first attempt does not wait for the rate limit. */
+  readonly skipsQueue?: boolean;
+  /** The server may gather a whole list before it sends the first byte. */
+  readonly slowToStart?: boolean;
+  /** Narrows which passing failures are tried again. */
+  readonly mayRepeat?: (error: KubeError) => boolean;
+}
+
+const DEFAULT_PATIENCE: Patience = { connectMs: 5000, silenceMs: 20_000, retryMs: 250 };
+const SLOW_START_FACTOR = 3;
+const MAX_ATTEMPTS = 5;
+const MAX_TIMEOUTS = 2;
+const MAX_RETRY_AFTER_MS = 60_000;
+const MAX_OBJECT_BYTES = 16 * 2 ** 20;
+const PASSING: readonly KubeError['name'][] = ['ClusterUnreachable', 'ApiUnavailable', 'BadReply'];
+
+function parseObject(body: Buffer): Record<string, unknown> {
+  // The parser's own message would quote the body, which may be a Secret.
+  try {
+    const json: unknown = JSON.parse(body.toString());
+    if (isRecord(json)) return json;
+  } catch {}
+  throw new SyntaxError('it is not a JSON object');
+}
+
+/** Requests to one server: signed in, rate-limited, and tried again while that is safe and there is time. */
+export class ApiClient {
+  readonly connection: Connection;
+  readonly rate: RateLimit;
+  readonly #peer: string;
+  readonly #patience: Patience;
+  readonly #agent: HttpAgent;
+  readonly #address: ReturnType<typeof urlToHttpOptions>;
+  readonly #basePath: string;
+  #everAnswered = false;
+  #renewals = 0;
+
+  constructor({ connection, qps, burst, patience }: ClientOptions, peer = 'the API server') {
+    const url = new URL(connection.server);
+    const { protocol, hostname, port } = urlToHttpOptions(url);
+    this.connection = connection;
+    this.rate = new RateLimit(qps, burst);
+    this.#peer = peer;
+    this.#patience = { ...DEFAULT_PATIENCE, ...patience };
+    this.#address = { protocol, hostname, port };
+    this.#basePath = url.pathname.replace(/\/$/, '');
+    const Agent = protocol === 'https:' ? HttpsAgent : HttpAgent;
+    this.#agent = connection.proxyAgent ?? new Agent({ ...connection.tls, keepAlive: true });
+  }
+
+  json(call: Call): Promise<Record<string, unknown>> {
+    return this.stream(call, () => wholeBody(MAX_OBJECT_BYTES, parseObject));
+  }
+
+  /** Each attempt gets a reader of its own, so nothing of a failed one is kept. */
+  async stream<T>(call: Call, readerFor: (headers: IncomingHttpHeaders) => BodyReader<T>): Promise<T> {
+    const { sendBy = call.limit } = call;
+    let timeouts = 0;
+    let renewed = false;
+    let renew = false;
+    for (let attempt = 1; ; attempt++) {
+      if (attempt > 1 || !call.skipsQueue) await this.rate.turn(sendBy);
+      if (renew) this.#renewals++;
+      const renewalsBefore = this.#renewals;
+      try {
+        return await this.#attempt(call, renew, readerFor);
+      } catch (error) {
+        if (!(error instanceof KubeError)) throw error;
+        renew = false;
+        if (wasRefused(error, 401) && !renewed) {
+          renewed = true;
+          // Requests side by side all meet the same expired token. One of them replaces it.
+          renew = renewalsBefore === this.#renewals;
+          continue;
+        }
+        if (error.timedOut) timeouts++;
+        const waitMs = this.#waitBeforeRetry(call, error, attempt);
+        if (waitMs === undefined || timeouts >= MAX_TIMEOUTS) throw error;
+        await sendBy.sleep(waitMs);
+      }
+    }
+  }
+
+  close(): void {
+    this.#agent.destroy();
+  }
+
+  #waitBeforeRetry({ limit, sendBy = limit, mayRepeat }: Call, error: KubeError, attempt: number): number | undefined {
+    if (attempt >= MAX_ATTEMPTS || !PASSING.includes(error.name) || mayRepeat?.(error) === false) return undefined;
+    const backOffMs = this.#patience.retryMs * 2 ** (attempt - 1) * (0.5 + Math.random() / 2);
+    const waitMs = Math.max(backOffMs, error.refusal?.retryAfterMs ?? 0);
+    return waitMs <= MAX_RETRY_AFTER_MS && sendBy.allows(waitMs) ? waitMs : undefined;
+  }
+
+  async #attempt<T>(call: Call, renew: boolean, readerFor: (headers: IncomingHttpHeaders) => BodyReader<T>) {
+    const { limit, sendBy = limit, method = 'GET' } = call;
+    const errand = { what: call.what, role: call.role, peer: this.#peer, connection: this.connection };
+    const credentials = await sendBy.race(this.connection.headers(renew)).catch((error) => {
+      if (!sendBy.reached) throw error;
+    });
+    if (sendBy.reached) throw interruption(errand, true);
+
+    const body = call.body === undefined ? undefined : JSON.stringify(call.body);
+    const headers = {
+      accept: call.accept ?? 'application/json',
+      'accept-encoding': 'gzip',
+      'user-agent': 'eks-descheduler',
+      ...(body && { 'content-type': method === 'PATCH' ? 'application/merge-patch+json' : 'application/json' }),
+      ...credentials,
+    };
+    const path = this.#basePath + call.path;
+    const options = { ...this.#address, method, path, headers, agent: this.#agent, signal: limit.signal };
+    const { connectMs, silenceMs } = this.#patience;
+    const timeouts = { connectMs, silenceMs, firstByteMs: silenceMs * (call.slowToStart ? SLOW_START_FACTOR : 1) };
+
+    const answer = await exchange<{ value: T } | Refusal>(options, body, timeouts, (status, replyHeaders) => {
+      this.#everAnswered = true;
+      if (status >= 300) return wholeBody(MAX_OBJECT_BYTES, (said) => refusalOf(status, replyHeaders, said));
+      if (isPage(replyHeaders)) throw new TypeError('it is an HTML page');
+      const reader = readerFor(replyHeaders);
+      return { push: (chunk) => reader.push(chunk), end: () => ({ value: reader.end() }) };
+    }).catch((error) => {
+      if (!(error instanceof ExchangeError)) throw error;
+      const failure = exchangeFailure(errand, error);
+      // A server that kept silent until the time was up is unreachable, not slow.
+      const interrupted = limit.signal.aborted && (this.#everAnswered || !limit.expired);
+      throw interrupted ? interruption(errand, failure.unsent) : failure;
+    });
+    if ('value' in answer) return answer.value;
+    throw refusedError(errand, answer);
+  }
+}

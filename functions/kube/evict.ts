@@ -1,0 +1,108 @@
+import { type Pod, podId } from '../cluster/pod.ts';
+import type { HoldCode } from '../planner/codes.ts';
+import type { Eviction, Settlement } from '../planner/protocol.ts';
+import type { ApiClient } from './client.ts';
+import { KubeError, type Refusal } from './errors.ts';
+import type { TimeLimit } from './http/time-limit.ts';
+import { microTime } from './shapes/scalars.ts';
+
+const CONTROLLER_NAME = 'eks-descheduler';
+
+const MAX_NOTE_LENGTH = 1000;
+
+export interface Outcome {
+  readonly refusal?: Settlement['refusal'];
+  /** The server failed, as opposed to giving an answer about this pod. */
+  readonly failure?: KubeError;
+}
+
+/** What the server, or one of its admission webhooks, decided about this pod. */
+function verdictIn({ status, isStatus, message, causes }: Refusal): HoldCode | undefined {
+  if (!isStatus) return undefined;
+  if (message.includes('Eviction triggered evacuation')) return 'EvictionInProgress';
+  const budget = causes.find(({ reason }) => reason === 'DisruptionBudget');
+  if (budget) return budget.message?.includes('still being processed') ? 'BudgetStale' : 'BudgetSpent';
+  if (message.includes('more than one PodDisruptionBudget')) return 'OverlappingBudgets';
+  if (/admission webhook|calling webhook|ValidatingAdmissionPolicy/.test(message)) return 'EvictionRefused';
+  if (status === 404 || (status === 409 && message.includes('UID'))) return 'PodGone';
+  const denied = status === 401 || (status === 403 && message.includes('cannot create resource'));
+  return denied || status === 429 || status >= 500 ? undefined : 'EvictionRefused';
+}
+
+const cannotHaveActed = ({ unsent, refusal }: KubeError): boolean => unsent || (refusal?.status ?? 500) < 500;
+
+function outcomeOf(error: KubeError): Outcome {
+  const { refusal } = error;
+  const code = refusal && verdictIn(refusal);
+  if (code) return { refusal: { code, detail: refusal.causes[0]?.message ?? refusal.message } };
+  const detail = error.problem;
+  return { refusal: { code: cannotHaveActed(error) ? 'EvictionRefused' : 'OutcomeUnknown', detail }, failure: error };
+}
+
+const inNamespaceOf = (pod: Pod) => `namespaces/${encodeURIComponent(pod.namespace)}`;
+
+/**
+ * The caller has waited for the rate limit. A request that may have been carried out is never repeated: if the pod
+ * was replaced by a namesake meanwhile, the server would spend its budget and only then refuse.
+ */
+export async function evict(
+  client: ApiClient,
+  { pod, entry }: Eviction,
+  options: { gracePeriodSeconds: number | undefined; limit: TimeLimit; sendBy: TimeLimit },
+): Promise<Outcome> {
+  const { gracePeriodSeconds, limit, sendBy } = options;
+  const annotations = {
+    'requested-by': CONTROLLER_NAME,
+    reason: `${entry.profile}/${entry.strategy}: ${entry.reason}`,
+  };
+  try {
+    await client.json({
+      what: `evict ${podId(pod)}`,
+      method: 'POST',
+      path: `/api/v1/${inNamespaceOf(pod)}/pods/${encodeURIComponent(pod.name)}/eviction`,
+      body: {
+        apiVersion: 'policy/v1',
+        kind: 'Eviction',
+        metadata: { namespace: pod.namespace, name: pod.name, annotations },
+        deleteOptions: { gracePeriodSeconds, preconditions: { uid: pod.uid } },
+      },
+      limit,
+      sendBy,
+      skipsQueue: true,
+      mayRepeat: (error) => cannotHaveActed(error) && !(error.refusal && verdictIn(error.refusal)),
+    });
+    return {};
+  } catch (error) {
+    if (error instanceof KubeError) return outcomeOf(error);
+    throw error;
+  }
+}
+
+/** Leaves an Event on the pod: that it was evicted and why, or that this failed. */
+export async function recordEvent(client: ApiClient, { eviction, refusal }: Settlement, limit: TimeLimit) {
+  const { pod, entry } = eviction;
+  const { namespace, name, uid } = pod;
+  const note = refusal
+    ? `Not evicted from ${entry.node}: ${refusal.detail}`
+    : `Evicted from ${entry.node} by profile ${entry.profile}: ${entry.reason}`;
+  await client.json({
+    what: 'create events',
+    method: 'POST',
+    path: `/apis/events.k8s.io/v1/${inNamespaceOf(pod)}/events`,
+    body: {
+      apiVersion: 'events.k8s.io/v1',
+      kind: 'Event',
+      metadata: { namespace, name: `${uid}.${Date.now().toString(16)}` },
+      eventTime: microTime(Date.now()),
+      regarding: { apiVersion: 'v1', kind: 'Pod', namespace, name, uid },
+      type: refusal ? 'Warning' : 'Normal',
+      action: 'Descheduled',
+      reason: refusal ? 'EvictionFailed' : entry.strategy,
+      note: Buffer.from(note).toString('utf8', 0, MAX_NOTE_LENGTH),
+      reportingController: CONTROLLER_NAME,
+      reportingInstance: CONTROLLER_NAME,
+    },
+    limit,
+    mayRepeat: () => false,
+  });
+}

@@ -1,0 +1,96 @@
+import { StringDecoder } from 'node:string_decoder';
+import { messageOf } from '../../cluster/errors.ts';
+import { parseYaml, YamlError } from '../yaml.ts';
+import { countKeys, type DocumentSink, MAX_DEPTH, MAX_TEXT_BYTES, TextError, tooLarge } from './documents.ts';
+
+/** A list up to this size is parsed whole, so its items may share anchors. A longer one is parsed in batches. */
+const BATCH_LENGTH = 4 * 2 ** 20;
+const MAX_VALUES_FROM_ALIASES = 1_000_000;
+
+const DOCUMENT_MARK = /^(---|\.\.\.)(\s|$)/;
+const ITEMS_KEY = /^items:\s*(#.*)?$/;
+const ENTRY = /^( *)-(\s|$)/;
+const FILLER = /^\s*(#|%|$)/;
+
+function parse(lines: readonly string[], lineOf: (index: number) => number): unknown {
+  const text = lines.join('\n');
+  let value: unknown;
+  try {
+    value = parseYaml(text);
+  } catch (error) {
+    const index = error instanceof YamlError ? error.lineIndex : 0;
+    throw new TextError(lineOf(index), `this is not valid YAML (${messageOf(error)})`);
+  }
+  // An alias is a shared reference, so a bomb costs nothing until something walks it.
+  const most = text.length + MAX_VALUES_FROM_ALIASES;
+  if (countKeys(value, 1, most) > most) {
+    throw new TextError(lineOf(0), `it nests deeper than ${MAX_DEPTH} levels, or its aliases expand too far`);
+  }
+  return value;
+}
+
+/** Cuts a stream of YAML into documents by its lines, and a long list into batches of items. */
+export class YamlDocuments {
+  readonly #decoder = new StringDecoder();
+  #unfinishedLine = '';
+  #lines: string[] = [];
+  #length = 0;
+  #firstLine = 1;
+  /** Where the lines under `items:` start, and how many of them were already parsed and dropped. */
+  #items: { start: number; dropped: number; indent?: number; ended?: true } | undefined;
+
+  constructor(private readonly sink: DocumentSink) {}
+
+  push(chunk: Buffer): void {
+    const lines = this.#decoder.write(chunk).split('\n');
+    lines[0] = this.#unfinishedLine + lines[0];
+    this.#unfinishedLine = lines.pop() ?? '';
+    for (const line of lines) this.#take(line);
+    if (this.#length + this.#unfinishedLine.length > MAX_TEXT_BYTES) throw tooLarge(this.#lineOf(this.#lines.length));
+  }
+
+  end(): void {
+    this.#take(this.#unfinishedLine + this.#decoder.end());
+    this.#endDocument();
+  }
+
+  #take(written: string): void {
+    let line = written.endsWith('\r') ? written.slice(0, -1) : written;
+    if (DOCUMENT_MARK.test(line)) {
+      this.#endDocument();
+      if (line.startsWith('...')) line = '';
+    } else if (this.#items) this.#followItems(this.#items, line);
+    else if (ITEMS_KEY.test(line)) this.#items = { start: this.#lines.length + 1, dropped: 0 };
+    this.#lines.push(line);
+    this.#length += line.length + 1;
+  }
+
+  #followItems(items: { start: number; dropped: number; indent?: number; ended?: true }, line: string): void {
+    const indent = ENTRY.exec(line)?.[1]?.length;
+    if (indent === undefined && /^[^\s#]/.test(line)) items.ended = true;
+    if (indent === undefined || items.ended) return;
+    items.indent ??= indent;
+    if (indent !== items.indent || this.#length < BATCH_LENGTH) return;
+
+    const batch = this.#lines.splice(items.start);
+    const head = parse(this.#lines, (index) => this.#lineOf(index));
+    const parsed = parse(batch, (index) => this.#lineOf(items.start + index));
+    for (const item of [parsed ?? []].flat()) this.sink.item(item, head, undefined);
+    items.dropped += batch.length;
+    this.#length = 0;
+  }
+
+  #lineOf(index: number): number {
+    return this.#firstLine + index + (this.#items && index >= this.#items.start ? this.#items.dropped : 0);
+  }
+
+  #endDocument(): void {
+    const empty = this.#lines.every((line) => FILLER.test(line));
+    const document = empty ? undefined : parse(this.#lines, (index) => this.#lineOf(index));
+    if (document !== undefined && document !== null) this.sink.document(document, this.#firstLine);
+    this.#firstLine = this.#lineOf(this.#lines.length);
+    this.#lines = [];
+    this.#length = 0;
+    this.#items = undefined;
+  }
+}

@@ -1,0 +1,107 @@
+import { randomUUID } from 'node:crypto';
+import { hostname } from 'node:os';
+import type { ApiClient, Call } from '../client.ts';
+import { KubeError, undefinedIfAbsent, wasRefused } from '../errors.ts';
+import type { TimeLimit } from '../http/time-limit.ts';
+import { microTime } from '../shapes/scalars.ts';
+import { isOurLease, LEASE, LEASE_TYPE, type LeaseState, leaseStateOf, MEMORY_ANNOTATION } from './state.ts';
+
+const PATH = `/apis/${LEASE_TYPE.apiVersion}/namespaces/${LEASE.namespace}/leases/${LEASE.name}`;
+const TITLE = `the Lease ${LEASE.namespace}/${LEASE.name}`;
+
+/** How long a holder that died blocks others. */
+const DURATION_SECONDS = 30;
+const MAX_CONFLICTS = 5;
+
+async function request(client: ApiClient, call: Omit<Call, 'path'>): Promise<LeaseState> {
+  // Evictions that wait for the rate limit must not cost us the lock.
+  const reply = await client.json({ ...call, path: PATH, skipsQueue: true });
+  if (isOurLease(reply)) return leaseStateOf(reply);
+  throw new KubeError(
+    'BadReply',
+    `Could not ${call.what}: the reply is something else.`,
+    'Check any proxy on the way.',
+  );
+}
+
+export const readLease = (client: ApiClient, limit: TimeLimit): Promise<LeaseState | undefined> =>
+  request(client, { what: `read ${TITLE}`, limit }).catch(undefinedIfAbsent);
+
+interface Change {
+  readonly spec: Record<string, unknown>;
+  readonly annotations?: Record<string, string> | undefined;
+}
+
+/** One pass's hold on the Lease. Every write names the version that it was decided on, so two passes cannot both win. */
+export class Lock {
+  readonly #identity = `${hostname()}_${randomUUID()}`;
+  #state: LeaseState | undefined;
+  #everWrote = false;
+
+  constructor(
+    private readonly client: ApiClient,
+    private readonly deadlineMs = Number.POSITIVE_INFINITY,
+  ) {}
+
+  /** As last seen. */
+  get state(): LeaseState | undefined {
+    return this.#state;
+  }
+
+  get held(): boolean {
+    return this.#state?.holder === this.#identity;
+  }
+
+  async read(limit: TimeLimit): Promise<void> {
+    this.#state = await readLease(this.client, limit);
+  }
+
+  /** After `read`. Takes the Lease unless another pass has it. */
+  async acquire(limit: TimeLimit): Promise<void> {
+    await this.#update('take', limit, (state) => {
+      if (state?.holder && state.expiresMs > Date.now()) return undefined;
+      return { spec: { holderIdentity: this.#identity, acquireTime: microTime(Date.now()), ...this.#term() } };
+    });
+  }
+
+  async renew(limit: TimeLimit): Promise<void> {
+    await this.#update('renew', limit, () => (this.held ? { spec: this.#term() } : undefined));
+  }
+
+  /** Frees the Lease if it is ours, and stores the memory if one is given. */
+  async release(limit: TimeLimit, memory?: string): Promise<void> {
+    if (!this.#everWrote) return;
+    // A write whose reply was lost may have made it ours.
+    if (!this.held) await this.read(limit);
+    const annotations = memory === undefined ? undefined : { [MEMORY_ANNOTATION]: memory };
+    await this.#update('free', limit, () => (this.held ? { spec: { holderIdentity: null }, annotations } : undefined));
+  }
+
+  /** Near the deadline the renewal is dated back, so that the Lease ends exactly when the pass must. */
+  #term() {
+    const nowMs = Date.now();
+    const endsMs = Math.min(nowMs + DURATION_SECONDS * 1000, this.deadlineMs);
+    const leaseDurationSeconds = Math.max(1, Math.ceil((endsMs - nowMs) / 1000));
+    return { leaseDurationSeconds, renewTime: microTime(endsMs - leaseDurationSeconds * 1000) };
+  }
+
+  async #update(verb: string, limit: TimeLimit, decide: (state: LeaseState | undefined) => Change | undefined) {
+    for (let conflicts = 0; ; conflicts++) {
+      const change = decide(this.#state);
+      if (!change) return;
+      const { spec, annotations } = change;
+      const metadata = { ...LEASE, resourceVersion: this.#state?.version, annotations };
+      // A PUT without a version creates the Lease, and is refused with 422 if it exists by now.
+      const method = this.#state ? 'PATCH' : 'PUT';
+      this.#everWrote = true;
+      try {
+        const body = { ...LEASE_TYPE, metadata, spec };
+        this.#state = await request(this.client, { what: `${verb} ${TITLE}`, method, body, limit });
+        return;
+      } catch (error) {
+        if (!wasRefused(error, 404, 409, 422) || conflicts === MAX_CONFLICTS) throw error;
+        await this.read(limit);
+      }
+    }
+  }
+}

@@ -1,0 +1,91 @@
+import { messageOf } from '../cluster/errors.ts';
+import { listOf, plural } from '../cluster/words.ts';
+import { KubeError } from '../kube/errors.ts';
+import { mendForForbidden } from '../kube/http/failures.ts';
+import { isRecord } from '../kube/shapes/shape.ts';
+import { needsOf } from '../planner/needs.ts';
+import type { Policy } from '../policy/policy.ts';
+import { Loader } from './loader.ts';
+import { readMetrics } from './metrics.ts';
+import type { LiveSource } from './options.ts';
+import { type Permission, permissionsFor } from './permissions.ts';
+import { inSession, type Session } from './session.ts';
+
+export interface DoctorCheck {
+  readonly name: string;
+  readonly ok: boolean;
+  readonly detail: string;
+  readonly mend?: string;
+}
+
+function failed(name: string, error: unknown): DoctorCheck {
+  if (error instanceof KubeError) return { name, ok: false, detail: error.problem, mend: error.mend };
+  return { name, ok: false, detail: messageOf(error) };
+}
+
+async function checkReach({ client, schedule }: Session): Promise<DoctorCheck[]> {
+  const reached = { name: 'Reach', ok: true, detail: client.connection.server };
+  try {
+    // Anyone may read /version, but only those who are signed in may read /api.
+    await client.json({ what: 'sign in', path: '/api', limit: schedule.work });
+    return [reached, { name: 'Sign-in', ok: true, detail: 'the API server accepts the credentials' }];
+  } catch (error) {
+    const denied = error instanceof KubeError && (error.name === 'Unauthorized' || error.name === 'Forbidden');
+    return denied ? [reached, failed('Sign-in', error)] : [failed('Reach', error)];
+  }
+}
+
+async function checkPermission({ client, schedule }: Session, permission: Permission): Promise<DoctorCheck> {
+  const { verbs, group, resource: path, object, role } = permission;
+  const [resource, subresource] = path.split('/');
+  const target = [path, group].filter(Boolean).join('.') + (object ? ` ${object.namespace}/${object.name}` : '');
+  const name = `${verbs.join(', ')} ${target}`;
+  async function allows(verb: string): Promise<boolean> {
+    const { status } = await client.json({
+      what: `ask about ${name}`,
+      method: 'POST',
+      path: '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews',
+      body: { spec: { resourceAttributes: { verb, group, resource, subresource, ...object } } },
+      limit: schedule.work,
+    });
+    return isRecord(status) && status.allowed === true;
+  }
+  try {
+    const answers = await Promise.all(verbs.map(allows));
+    const denied = verbs.filter((_, index) => !answers[index]);
+    if (denied.length === 0) return { name, ok: true, detail: 'allowed' };
+    return { name, ok: false, detail: `may not ${listOf(denied)}`, mend: mendForForbidden(client.connection, role) };
+  } catch (error) {
+    return failed(name, error);
+  }
+}
+
+async function checkMetrics(session: Session, policy: Policy): Promise<DoctorCheck[]> {
+  const needs = needsOf(policy.profiles);
+  const { measurements, results } = await readMetrics(session, new Loader(session), policy, needs);
+  const check = (name: string, nodes: number, error: string | undefined): DoctorCheck => ({
+    name,
+    ok: error === undefined && nodes > 0,
+    detail: error ?? `has values for ${plural(nodes, 'node')}`,
+  });
+  const ofQueries = [...(results.prometheus ?? [])].map(([query, result]) =>
+    'error' in result
+      ? check(`Prometheus ${query}`, 0, result.error)
+      : check(`Prometheus ${query}`, result.byNode.size, undefined),
+  );
+  if (!needs.kubernetesMetrics) return ofQueries;
+  return [check('metrics-server', measurements.nodeMetrics.length, results.kubernetesError), ...ofQueries];
+}
+
+/** The Kubernetes half of `doctor`. It changes nothing in the cluster. */
+export function checkCluster(source: LiveSource, policy: Policy | undefined): Promise<DoctorCheck[]> {
+  return inSession(source, {}, async (session) => {
+    const reach = await checkReach(session);
+    if (reach.some(({ ok }) => !ok)) return reach;
+    const [permissions, metrics] = await Promise.all([
+      Promise.all(permissionsFor(policy).map((permission) => checkPermission(session, permission))),
+      policy ? checkMetrics(session, policy) : [],
+    ]);
+    return [...reach, ...permissions, ...metrics];
+  });
+}

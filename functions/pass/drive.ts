@@ -1,0 +1,71 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { planPass } from '../planner/planner.ts';
+import type { Eviction, Plan, PlanInput, Reply, Settlement, Step } from '../planner/protocol.ts';
+import type { Log } from './options.ts';
+import type { Schedule } from './schedule.ts';
+
+/** Carries out the planner's evictions. A plan and a live run differ only in this. */
+export interface Driver {
+  /** Resolves once the eviction is under way, or with false if the pass stopped first. */
+  start(eviction: Eviction): Promise<boolean> | boolean;
+  /** Resolves once every eviction that was started has settled. */
+  settle(): Promise<void> | void;
+  /** Those settled since the last call. */
+  collect(): Settlement[];
+}
+
+/** The planner is synchronous, so signals, replies and the Lease's renewals are heard only between its steps. */
+const MAX_BUSY_MS = 10;
+
+export function logEviction(log: Log, message: string, { entry }: Eviction): void {
+  const { namespace, name: pod, node, profile, strategy, reason, destination } = entry;
+  log.info(message, { namespace, pod, node, profile, strategy, reason, destination });
+}
+
+export function dryDriver(log: Log): Driver {
+  const settled: Settlement[] = [];
+  return {
+    start(eviction) {
+      logEviction(log, 'would evict', eviction);
+      settled.push({ eviction });
+      return true;
+    },
+    settle() {},
+    collect: () => settled.splice(0),
+  };
+}
+
+/** `planMs` is the time spent in the planner itself. */
+export async function drive(
+  input: PlanInput,
+  driver: Driver,
+  schedule: Schedule,
+): Promise<{ plan: Plan; planMs: number }> {
+  let planMs = 0;
+  let restedAtMs = performance.now();
+
+  function timed<T>(work: () => T): T {
+    const startMs = performance.now();
+    const result = work();
+    planMs += performance.now() - startMs;
+    return result;
+  }
+
+  async function answer(step: Step): Promise<Reply> {
+    if (performance.now() - restedAtMs > MAX_BUSY_MS) {
+      await nextTurn();
+      restedAtMs = performance.now();
+    }
+    const unsent = step.kind === 'evict' && (schedule.stop !== undefined || !(await driver.start(step.eviction)));
+    if (step.kind === 'settle') await driver.settle();
+    return { settled: driver.collect(), stop: schedule.stop, unsent };
+  }
+
+  const steps = timed(() => planPass(input));
+  let next = timed(() => steps.next());
+  while (!next.done) {
+    const reply = await answer(next.value);
+    next = timed(() => steps.next(reply));
+  }
+  return { plan: next.value, planMs };
+}

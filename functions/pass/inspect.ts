@@ -1,0 +1,38 @@
+import type { Cluster } from '../cluster/cluster.ts';
+import { NODES, PODS, SURROUNDINGS } from '../kube/kinds.ts';
+import { reasonToSkip } from '../planner/preconditions.ts';
+import type { Stop } from '../planner/report.ts';
+import { Loader } from './loader.ts';
+import type { PassOptions } from './options.ts';
+import { inputFromCluster, inputFromSnapshot, type LoadedInput, openSnapshot, pauseIn } from './plan-input.ts';
+import { inSession } from './session.ts';
+import { readLeaseForPlan } from './tenure.ts';
+
+/** What a plan would be made from, with every pod, even if the pass would be skipped. */
+export async function loadPlanInput(options: PassOptions): Promise<LoadedInput & { skipped: Stop | undefined }> {
+  const { source, policy } = options;
+  if ('snapshotFile' in source) {
+    const { input, skipped, warnings } = await inputFromSnapshot(source.snapshotFile, options);
+    return { input, skipped, warnings: [...policy.warnings, ...warnings] };
+  }
+  return inSession(source, options, async (session) => {
+    const [nodes, lease] = await Promise.all([new Loader(session).list(NODES), readLeaseForPlan(session)]);
+    const { nowMs = Date.now() } = options;
+    const everyPod = { ...options, wholeCluster: true };
+    const { input, warnings } = await inputFromCluster(session, everyPod, { nodes, lease, nowMs });
+    const skipped = reasonToSkip(nodes, policy.profiles, nowMs) ?? pauseIn(lease, nowMs);
+    return { input, skipped, warnings: [...policy.warnings, ...session.warnings, ...warnings] };
+  });
+}
+
+/** The cluster alone, for what needs no policy. */
+export async function loadCluster(
+  options: Pick<PassOptions, 'source' | 'log' | 'onProgress'>,
+): Promise<{ clusterName: string; cluster: Cluster }> {
+  const { source, onProgress } = options;
+  if ('snapshotFile' in source) return openSnapshot(source.snapshotFile, onProgress);
+  return inSession(source, options, async (session) => ({
+    clusterName: source.connection.name,
+    cluster: await new Loader(session).cluster([NODES, PODS, ...SURROUNDINGS]),
+  }));
+}

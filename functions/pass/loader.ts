@@ -1,0 +1,52 @@
+import { type Cluster, EMPTY_CLUSTER } from '../cluster/cluster.ts';
+import { undefinedIfAbsent } from '../kube/errors.ts';
+import { type ApiObject, DEPLOYMENT_CONFIGS, type Kind, type ModelItem, PODS } from '../kube/kinds.ts';
+import { type ListOptions, list } from '../kube/list.ts';
+import { Sharing } from '../kube/to-model/sharing.ts';
+import { assemble } from '../kube/to-model.ts';
+import type { Session } from './session.ts';
+
+export type Scope = Pick<ListOptions<unknown>, 'namespace' | 'selectors'>;
+
+/** Commas without `toLocaleString`, whose first use loads megabytes of locale data. */
+export const readSoFar = (count: number, what: string): string =>
+  `read ${String(count).replace(/\B(?=(\d{3})+$)/g, ',')} ${what}`;
+
+const namesDeploymentConfig = ({ controllers, autoscalers }: Cluster): boolean =>
+  controllers.some(({ controller }) => controller?.kind === DEPLOYMENT_CONFIGS.name) ||
+  autoscalers.some(({ target }) => target.kind === DEPLOYMENT_CONFIGS.name);
+
+/** Lists objects into the model. */
+export class Loader {
+  readonly #sharing = new Sharing();
+
+  /** `onList` is handed each whole list as `record` wrote its objects down. */
+  constructor(
+    private readonly session: Session,
+    private readonly tap?: { record(kind: Kind, object: ApiObject): string; onList(records: string[]): void },
+  ) {}
+
+  async list<Part extends keyof Cluster>(kind: Kind<Part>, scope: Scope = {}): Promise<Cluster[Part][number][]> {
+    const { client, schedule, onProgress } = this.session;
+    const { tap } = this;
+    const showsProgress = onProgress && (kind as Kind) === PODS && !scope.selectors;
+    const onCount = showsProgress ? (count: number) => onProgress(readSoFar(count, 'pods')) : undefined;
+    const options = { ...scope, limit: schedule.work, onCount };
+    const toModel = (object: ApiObject) => kind.toModel(object, this.#sharing);
+    if (!tap) return list(client, kind, { ...options, keep: toModel });
+
+    const keep = (object: ApiObject) => ({ item: toModel(object), record: tap.record(kind, object) });
+    const kept = await list(client, kind, { ...options, keep });
+    tap.onList(kept.map(({ record }) => record));
+    return kept.map(({ item }) => item);
+  }
+
+  /** Side by side. OpenShift's kind is asked for only when something refers to it. */
+  async cluster(kinds: readonly Kind[], base: Cluster = EMPTY_CLUSTER): Promise<Cluster> {
+    const listed = async (kind: Kind): Promise<[Kind, ModelItem[]]> => [kind, await this.list(kind)];
+    const cluster = assemble(await Promise.all(kinds.map(listed)), base);
+    if (!namesDeploymentConfig(cluster)) return cluster;
+    const configs = await listed(DEPLOYMENT_CONFIGS).catch(undefinedIfAbsent);
+    return configs ? assemble([configs], cluster) : cluster;
+  }
+}

@@ -1,0 +1,46 @@
+import type { Named } from '../cluster/cluster.ts';
+import { type Kind, NODE_METRICS, NODES, POD_METRICS, PODS, PRIORITY_CLASSES, SURROUNDINGS } from '../kube/kinds.ts';
+import { LEASE } from '../kube/lease/state.ts';
+import { PROXY_ROLE, proxiedService, TOKEN_ROLE } from '../kube/prometheus.ts';
+import { PACKING_ROLE } from '../kube/taints.ts';
+import { groupOf } from '../kube/to-model/common.ts';
+import { needsOf } from '../planner/needs.ts';
+import type { Policy, PrometheusProvider } from '../policy/policy.ts';
+
+export interface Permission {
+  readonly verbs: readonly string[];
+  readonly group: string;
+  readonly resource: string;
+  /** Undefined for every object in the cluster. */
+  readonly object?: Named;
+  /** The optional role in infra/ that grants it. */
+  readonly role?: string;
+}
+
+const listing = ({ apiVersion, resource }: Kind): Permission => ({
+  verbs: ['list'],
+  group: groupOf(apiVersion),
+  resource,
+});
+
+function forPrometheus({ url, auth }: PrometheusProvider): Permission[] {
+  const service = proxiedService(new URL(url));
+  if (service) return [{ verbs: ['get'], group: '', resource: 'services/proxy', object: service, role: PROXY_ROLE }];
+  if (auth.kind !== 'kubernetesSecret') return [];
+  return [{ verbs: ['get'], group: '', resource: 'secrets', object: auth.secret, role: TOKEN_ROLE }];
+}
+
+/** What a live pass with this policy asks of the API server. */
+export function permissionsFor(policy: Policy | undefined): Permission[] {
+  const needs = needsOf(policy?.profiles ?? []);
+  return [
+    ...[NODES, PODS, ...SURROUNDINGS].map(listing),
+    ...(needs.priorityClasses ? [listing(PRIORITY_CLASSES)] : []),
+    ...(needs.kubernetesMetrics ? [NODE_METRICS, POD_METRICS].map(listing) : []),
+    { verbs: ['create'], group: '', resource: 'pods/eviction' },
+    { verbs: ['create'], group: 'events.k8s.io', resource: 'events' },
+    { verbs: ['get', 'create', 'update', 'patch'], group: 'coordination.k8s.io', resource: 'leases', object: LEASE },
+    ...(needs.packingTaint ? [{ verbs: ['get', 'patch'], group: '', resource: 'nodes', role: PACKING_ROLE }] : []),
+    ...(policy?.prometheus && needs.prometheusQueries.length > 0 ? forPrometheus(policy.prometheus) : []),
+  ];
+}

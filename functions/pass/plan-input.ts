@@ -1,0 +1,99 @@
+import { basename } from 'node:path';
+import { type Cluster, EMPTY_CLUSTER } from '../cluster/cluster.ts';
+import type { Node } from '../cluster/node.ts';
+import { PODS, PRIORITY_CLASSES, SURROUNDINGS } from '../kube/kinds.ts';
+import { type LeaseState, pauseMessage } from '../kube/lease/state.ts';
+import { decodeMemory } from '../kube/lease/stored-memory.ts';
+import type { Scoring } from '../placement/scoring.ts';
+import { needsOf } from '../planner/needs.ts';
+import { planDry } from '../planner/planner.ts';
+import { reasonToSkip } from '../planner/preconditions.ts';
+import type { MetricsResults, PlanInput } from '../planner/protocol.ts';
+import type { Stop } from '../planner/report.ts';
+import { fewSelectedNodes, podsOn, withWitnesses } from './few-pods.ts';
+import { Loader, readSoFar } from './loader.ts';
+import { NO_KUBERNETES_PROVIDER, NO_PROMETHEUS_PROVIDER, readMetrics } from './metrics.ts';
+import type { PassOptions } from './options.ts';
+import type { Session } from './session.ts';
+
+export interface LoadedInput {
+  readonly input: PlanInput;
+  readonly warnings: readonly string[];
+}
+
+interface Read {
+  readonly cluster: Cluster;
+  readonly lease: LeaseState | undefined;
+  readonly metrics: MetricsResults;
+  readonly scoring: Scoring | undefined;
+  readonly nowMs: number;
+}
+
+const OBJECTS_PER_PROGRESS_LINE = 1000;
+
+function inputOf(options: PassOptions, { cluster, lease, metrics, scoring, nowMs }: Read): LoadedInput {
+  const { policy, evictionsInBackground, examplesPerCode } = options;
+  const { profiles, limits } = policy;
+  const { memory, warnings } = decodeMemory(lease?.memory);
+  const settings = { profiles, limits, scoring: policy.scoring ?? scoring, evictionsInBackground, examplesPerCode };
+  return { input: { ...settings, cluster, memory, metrics, nowMs }, warnings };
+}
+
+export function pauseIn(lease: LeaseState | undefined, nowMs: number): Stop | undefined {
+  const message = pauseMessage(lease, nowMs);
+  return message === undefined ? undefined : { reason: 'Paused', message };
+}
+
+export async function openSnapshot(path: string, onProgress: PassOptions['onProgress']) {
+  const { readSnapshotFile } = await import('../kube/snapshot/read.ts');
+  const snapshot = await readSnapshotFile(path, (count) => {
+    if (count % OBJECTS_PER_PROGRESS_LINE === 0) onProgress?.(readSoFar(count, 'objects'));
+  });
+  return { ...snapshot, clusterName: snapshot.info?.cluster ?? basename(path) };
+}
+
+/** One of our own snapshots is planned at the moment when it was taken, unless the clock is fixed. */
+export async function inputFromSnapshot(path: string, options: PassOptions) {
+  const { cluster, clusterName, lease, info } = await openSnapshot(path, options.onProgress);
+  const { policy, nowMs = info?.takenAt.getTime() ?? Date.now() } = options;
+  const unanswered = policy.prometheus
+    ? 'The snapshot has no answer to this query. Take one with this policy, or plan from the cluster.'
+    : NO_PROMETHEUS_PROVIDER;
+  const answerTo = (query: string) => (policy.prometheus && info?.prometheus?.get(query)) ?? { error: unanswered };
+  const metrics = {
+    kubernetesError: policy.kubernetesMetrics ? info?.metricsError : NO_KUBERNETES_PROVIDER,
+    prometheus: new Map(needsOf(policy.profiles).prometheusQueries.map((query) => [query, answerTo(query)])),
+  };
+  const skipped = reasonToSkip(cluster.nodes, policy.profiles, nowMs) ?? pauseIn(lease, nowMs);
+  return { ...inputOf(options, { cluster, lease, metrics, scoring: info?.scoring, nowMs }), clusterName, skipped };
+}
+
+/**
+ * Reads what these profiles need, side by side. Where they watch only a few nodes it starts with those nodes' pods,
+ * and reads the others only if a trial plan comes to a pod that cannot be judged without them.
+ */
+export async function inputFromCluster(
+  session: Session,
+  options: PassOptions,
+  { nodes, lease, nowMs }: { nodes: readonly Node[]; lease: LeaseState | undefined; nowMs: number },
+): Promise<LoadedInput> {
+  const { policy } = options;
+  const needs = needsOf(policy.profiles);
+  const loader = new Loader(session);
+  const few = needs.nodeLocal && !options.wholeCluster ? fewSelectedNodes(nodes, policy.profiles) : undefined;
+  const [pods, others, { measurements, results: metrics }] = await Promise.all([
+    few ? podsOn(loader, few) : loader.list(PODS),
+    loader.cluster([...SURROUNDINGS, ...(needs.priorityClasses ? [PRIORITY_CLASSES] : [])], {
+      ...EMPTY_CLUSTER,
+      nodes,
+    }),
+    readMetrics(session, loader, policy, needs),
+  ]);
+  const cluster = { ...others, ...measurements, pods };
+  const inputFor = (read: Cluster) =>
+    inputOf(options, { cluster: read, lease, metrics, scoring: session.source.scoring, nowMs });
+  if (!few) return inputFor(cluster);
+
+  const enough = planDry(inputFor(cluster).input).neededWholeCluster ? undefined : await withWitnesses(loader, cluster);
+  return inputFor(enough ?? { ...cluster, pods: await loader.list(PODS) });
+}

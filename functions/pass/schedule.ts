@@ -1,0 +1,60 @@
+import { TimeLimit } from '../kube/http/time-limit.ts';
+import type { Stop } from '../planner/report.ts';
+
+/** From the last eviction sent to the report. */
+const WIND_DOWN_MS = 10_000;
+
+const OUT_OF_TIME: Stop = {
+  reason: 'DeadlineReached',
+  message: 'The pass ran out of time. The next one carries on.',
+};
+
+const TOLD_TO_STOP: Stop = { reason: 'DeadlineReached', message: 'The pass was told to stop.' };
+
+/** How a pass ends in time: first it starts nothing new, then it gives up on what is in flight, then on the Lease. */
+export class Schedule {
+  readonly work = new TimeLimit();
+  readonly inFlight = new TimeLimit();
+  readonly wrapUp = new TimeLimit();
+  #stop: Stop | undefined;
+  readonly #signal: AbortSignal | undefined;
+  readonly #onSignal = () => this.halt(TOLD_TO_STOP);
+
+  constructor({ deadlineMs, signal }: { deadlineMs?: number | undefined; signal?: AbortSignal | undefined } = {}) {
+    if (deadlineMs !== undefined) {
+      const windDownMs = Math.min(WIND_DOWN_MS, Math.max(0, deadlineMs - Date.now()) / 3);
+      this.work.endBy(deadlineMs - windDownMs);
+      this.#windDown(deadlineMs - windDownMs, windDownMs);
+    }
+    this.#signal = signal;
+    if (signal?.aborted) this.#onSignal();
+    signal?.addEventListener('abort', this.#onSignal);
+  }
+
+  /** Why no more work may start, once that is so. */
+  get stop(): Stop | undefined {
+    return this.#stop ?? (this.work.expired ? OUT_OF_TIME : undefined);
+  }
+
+  /** The first reason stands. */
+  halt(stop: Stop): void {
+    this.#stop = this.stop ?? stop;
+    this.endWork();
+  }
+
+  endWork(): void {
+    this.#stop = this.stop;
+    this.work.endNow();
+    this.#windDown(Date.now(), WIND_DOWN_MS);
+  }
+
+  close(): void {
+    this.#signal?.removeEventListener('abort', this.#onSignal);
+    for (const limit of [this.work, this.inFlight, this.wrapUp]) limit.endNow();
+  }
+
+  #windDown(fromMs: number, durationMs: number): void {
+    this.inFlight.endBy(fromMs + durationMs * 0.5);
+    this.wrapUp.endBy(fromMs + durationMs * 0.9);
+  }
+}

@@ -1,0 +1,103 @@
+import { messageOf } from '../cluster/errors.ts';
+import { wasRefused } from '../kube/errors.ts';
+import { Lock, readLease } from '../kube/lease/lock.ts';
+import type { LeaseState } from '../kube/lease/state.ts';
+import { encodeMemory } from '../kube/lease/stored-memory.ts';
+import type { Memory } from '../planner/memory.ts';
+import type { Stop } from '../planner/report.ts';
+import { pauseIn } from './plan-input.ts';
+import type { Session } from './session.ts';
+
+/** Each renewal also shows whether somebody has paused evictions or taken the Lease. */
+const RENEW_EVERY_MS = 2000;
+
+/** No eviction starts on a Lease that was last seen to be ours longer ago than this. */
+const TRUSTED_FOR_MS = 5000;
+
+/** A plan only reads the Lease, and is still worth having for someone who may not. */
+export function readLeaseForPlan({ client, schedule, warnings }: Session): Promise<LeaseState | undefined> {
+  return readLease(client, schedule.work).catch((error) => {
+    if (!wasRefused(error, 403)) throw error;
+    warnings.add(`Any pause and any back-offs are unknown. ${error.message}`);
+    return undefined;
+  });
+}
+
+/** A live pass's time with the Lease: taking it, keeping it, stopping the pass if it is lost, and handing it on. */
+export class Tenure {
+  readonly #lock: Lock;
+  #timer: NodeJS.Timeout | undefined;
+  #renewal: Promise<void> | undefined;
+  #confirmedAtMs: number | undefined;
+
+  constructor(
+    private readonly session: Session,
+    deadlineMs: number | undefined,
+  ) {
+    this.#lock = new Lock(session.client, deadlineMs);
+  }
+
+  get lease(): LeaseState | undefined {
+    return this.#lock.state;
+  }
+
+  /** Says why the pass must be skipped, if it must. */
+  async begin(): Promise<Stop | undefined> {
+    const { work } = this.session.schedule;
+    await this.#lock.read(work);
+    if (!pauseIn(this.lease, Date.now())) await this.#lock.acquire(work);
+    const paused = pauseIn(this.lease, Date.now());
+    if (paused) return paused;
+    if (!this.#lock.held) {
+      const until = new Date(this.lease?.expiresMs ?? 0).toISOString();
+      return {
+        reason: 'AlreadyRunning',
+        message: `Another pass (${this.lease?.holder}) holds the Lease until ${until}.`,
+      };
+    }
+    this.#timer = setInterval(() => void this.#renew(), RENEW_EVERY_MS);
+    return undefined;
+  }
+
+  /** Before an eviction. The first always asks the server, since loading may have taken a while. */
+  async confirm(): Promise<void> {
+    const trusted = this.#confirmedAtMs !== undefined && Date.now() - this.#confirmedAtMs < TRUSTED_FOR_MS;
+    if (!trusted) await this.#renew();
+  }
+
+  /** Never throws: what the pass did matters more, and the Lease frees itself. */
+  async end(memory: Memory | undefined): Promise<void> {
+    const { schedule, warnings } = this.session;
+    clearInterval(this.#timer);
+    schedule.endWork();
+    await this.#renewal;
+    try {
+      await this.#lock.release(schedule.wrapUp, memory && encodeMemory(memory));
+    } catch (error) {
+      warnings.add(`The Lease is left to expire, and this pass's moves are not remembered. ${messageOf(error)}`);
+    }
+  }
+
+  #renew(): Promise<void> {
+    this.#renewal ??= this.#renewOnce().finally(() => {
+      this.#renewal = undefined;
+    });
+    return this.#renewal;
+  }
+
+  async #renewOnce(): Promise<void> {
+    const { schedule } = this.session;
+    const startedMs = Date.now();
+    const halt = (why: string) => schedule.halt({ reason: 'LeaseLost', message: `The pass stopped evicting. ${why}` });
+    try {
+      await this.#lock.renew(schedule.work);
+    } catch (error) {
+      if (!schedule.work.reached) halt(messageOf(error));
+      return;
+    }
+    const paused = pauseIn(this.lease, Date.now());
+    if (!this.#lock.held) halt(this.lease?.holder ? `${this.lease.holder} took the Lease.` : 'Its Lease was removed.');
+    else if (paused) schedule.halt(paused);
+    else this.#confirmedAtMs = startedMs;
+  }
+}
