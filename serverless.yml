@@ -43,7 +43,7 @@ provider:
     NODE_OPTIONS: --disable-warning=DEP0040
 
 package:
-  patterns: ['!**', 'dist/package/**']
+  patterns: ["!**", "dist/package/**"]
   excludeDevDependencies: false
 
 functions:
@@ -77,11 +77,11 @@ resources:
           Name: ${self:custom.name}
           ScheduleExpression: ${param:schedule}
           ScheduleExpressionTimezone: ${param:timezone}
-          FlexibleTimeWindow: { Mode: 'OFF' }
+          FlexibleTimeWindow: { Mode: "OFF" }
           Target:
             Arn: !GetAtt DescheduleLambdaFunction.Arn
             RoleArn: !GetAtt ScheduleRole.Arn
-            Input: '{}'
+            Input: "{}"
             RetryPolicy:
               MaximumRetryAttempts: 0
               MaximumEventAgeInSeconds: ${self:custom.staleAfterSeconds}

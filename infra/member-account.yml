@@ -1,4 +1,4 @@
-AWSTemplateFormatVersion: '2010-09-09'
+AWSTemplateFormatVersion: "2010-09-09"
 Description: Lets an eks-descheduler deployment in another account find and sign in to this account's EKS clusters
 
 Parameters:
@@ -17,11 +17,11 @@ Parameters:
     Default: eks-descheduler
   ClusterName:
     Type: String
-    Default: ''
+    Default: ""
     Description: A cluster in this region to give an access entry. Enrol any others with aws eks create-access-entry.
 
 Conditions:
-  HasCluster: !Not [!Equals [!Ref ClusterName, '']]
+  HasCluster: !Not [!Equals [!Ref ClusterName, ""]]
 
 Resources:
   Role:
@@ -29,12 +29,12 @@ Resources:
     Properties:
       RoleName: !Ref RoleName
       AssumeRolePolicyDocument:
-        Version: '2012-10-17'
+        Version: "2012-10-17"
         Statement:
           # Naming the role in a condition, not as the principal, keeps the trust when that role is made anew.
           - Effect: Allow
             Principal:
-              AWS: !Select [4, !Split [':', !Ref FunctionRoleArn]]
+              AWS: !Select [4, !Split [":", !Ref FunctionRoleArn]]
             Action: sts:AssumeRole
             Condition:
               ArnEquals: { aws:PrincipalArn: !Ref FunctionRoleArn }
@@ -43,14 +43,14 @@ Resources:
         # This only finds clusters. Each one grants access itself, with an access entry.
         - PolicyName: find-clusters
           PolicyDocument:
-            Version: '2012-10-17'
+            Version: "2012-10-17"
             Statement:
               - Effect: Allow
                 Action: [eks:DescribeCluster]
-                Resource: [!Sub 'arn:${AWS::Partition}:eks:*:${AWS::AccountId}:cluster/*']
+                Resource: [!Sub "arn:${AWS::Partition}:eks:*:${AWS::AccountId}:cluster/*"]
               - Effect: Allow
                 Action: [eks:ListClusters]
-                Resource: ['*']
+                Resource: ["*"]
 
   AccessEntry:
     Type: AWS::EKS::AccessEntry

@@ -80,7 +80,7 @@ const asEntry = (given: string | ClusterEntry): ClusterEntry => (typeof given ==
 function listSchema(homeRegion: string) {
   const entry = z.union(
     [name, entryFields.superRefine(refuseContradictions)],
-    "must be a cluster's name, or a mapping",
+    "must be a mapping or a cluster's name (in quotes if it is all digits)",
   );
   const clusters = z
     .array(entry)

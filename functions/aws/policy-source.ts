@@ -6,10 +6,7 @@ export type PolicySource =
   | { readonly kind: 's3'; readonly bucket: string; readonly key: string }
   | { readonly kind: 'parameter'; readonly name: string }
   | { readonly kind: 'secret'; readonly secretId: string }
-  | { readonly kind: 'configMap'; readonly namespace: string; readonly name: string; readonly key: string };
-
-/** The key under which upstream's chart and manifests keep the policy. */
-const CONFIG_MAP_KEY = 'policy.yaml';
+  | { readonly kind: 'configMap'; readonly namespace: string; readonly name: string; readonly key: string | undefined };
 
 // These end up in IAM policies, where *, ? and $ would match more than was named.
 const S3_OBJECT = /^([a-z0-9][a-z0-9.-]{1,61}[a-z0-9])\/([^*?$\p{Cc}]{1,1024})$/u;
@@ -43,7 +40,7 @@ const SCHEMES = new Map<string, { form: string; parse(rest: string): PolicySourc
     {
       form: 'configmap:NAMESPACE/NAME[/KEY]',
       parse(rest) {
-        const [, namespace, name, key = CONFIG_MAP_KEY] = CONFIG_MAP.exec(rest) ?? [];
+        const [, namespace, name, key] = CONFIG_MAP.exec(rest) ?? [];
         return namespace && name ? { kind: 'configMap', namespace, name, key } : undefined;
       },
     },

@@ -6,7 +6,9 @@ import { AwsError, renamingInputErrors } from './errors.ts';
 import { MOST_BYTES_READ, readBoundedFile } from './files.ts';
 import { type PolicySource, parsePolicySource } from './policy-source.ts';
 
-async function fetchPolicy(source: PolicySource, connection: Connection): Promise<string | Uint8Array> {
+type Stored = Exclude<PolicySource, { kind: 'configMap' }>;
+
+async function readStored(source: Stored): Promise<string | Uint8Array> {
   switch (source.kind) {
     case 'file':
       return readBoundedFile(source.path);
@@ -16,16 +18,22 @@ async function fetchPolicy(source: PolicySource, connection: Connection): Promis
       return (await import('./parameters.ts')).readParameter(source.name);
     case 'secret':
       return (await import('./secrets.ts')).readSecret(source.secretId);
-    case 'configMap':
-      return (await import('../kube/config-map.ts')).readConfigMapKey(connection, source, source.key);
   }
 }
 
-/** Read afresh for each pass, so that a change needs no deploy. There is no default to fall back on. */
-export async function readPolicy(location: string, connection: Connection): Promise<Policy> {
-  const content = await fetchPolicy(parsePolicySource(location), connection).catch((cause: unknown) => {
-    const problem = `The policy ${location} cannot be read, so nothing was evicted.`;
-    throw new AwsError('PolicyUnavailable', problem, messageOf(cause), { cause });
+async function readContent(location: string, connection: Connection, deadlineMs: number): Promise<string | Uint8Array> {
+  const source = await renamingInputErrors('InvalidConfiguration', () => parsePolicySource(location));
+  // This is a pass's first request to the cluster, so an error such as a 401 keeps its own name.
+  if (source.kind === 'configMap') {
+    return (await import('../kube/config-map.ts')).readConfigMapKey({ connection }, source, deadlineMs);
+  }
+  return readStored(source).catch((cause: unknown) => {
+    throw new AwsError('PolicyUnavailable', `The policy ${location} cannot be read.`, messageOf(cause), { cause });
   });
+}
+
+/** Read afresh for each pass, so that a change needs no deploy. There is no default to fall back on. */
+export async function readPolicy(location: string, connection: Connection, deadlineMs: number): Promise<Policy> {
+  const content = await readContent(location, connection, deadlineMs);
   return renamingInputErrors('InvalidPolicy', () => parsePolicy(content, location));
 }

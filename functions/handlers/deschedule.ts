@@ -23,7 +23,7 @@ async function passOver(target: Target, { profiles, dryRun, deadlineMs }: Reques
   const opened = await openTarget(target, functionRoleArn());
   if ('skip' in opened) return skippedReport(opened.name, dryRun, opened.skip);
   const { source } = opened;
-  const whole = await readPolicy(policyLocation(target), source.connection);
+  const whole = await readPolicy(policyLocation(target), source.connection, deadlineMs);
   const policy = await renamingInputErrors('InvalidEvent', () => selectProfiles(whole, profiles));
   return (await runPass({ source, policy, dryRun, deadlineMs, log: logger })).report;
 }

@@ -24,7 +24,6 @@ const WAIT_SHARE = 0.9;
 const after = (share: number, deadlineMs: number) => Date.now() + (deadlineMs - Date.now()) * share;
 
 function reportSearchFailures(failures: readonly SearchFailure[]): FanOutReport['searchFailures'] {
-  countFailures(failures.length);
   const described = failures.map(({ where, error }) => ({ where, ...describeFailure(error) }));
   for (const { where, name, message } of described) logger.error(message, { where, errorName: name });
   return described.slice(0, MOST_FAILURES_SHOWN);
@@ -43,17 +42,19 @@ export const handler = lambdaHandler(async (rawEvent, { context, deadlineMs }): 
   if (targets.length === 0) logger.warn('No cluster has the tags that the cluster list asks for.');
   const searchFailures = reportSearchFailures(failures);
 
+  let failed = failures.length;
   const waitUntilMs = event.wait ? after(WAIT_SHARE, deadlineMs) : 0;
   const clusters = await pLimit(concurrency).map(targets, async (target) => {
     const request = { cluster: target.arn, profiles: event.profiles, dryRun: event.dryRun };
     const invoked = await invokeOnce(functionName, request, waitUntilMs);
     // A pass that ran has counted itself.
     const undelivered = invoked.kind === 'refused' || invoked.kind === 'unknown';
-    if (undelivered) countFailures(1);
+    failed += Number(undelivered);
     const line = clusterLine(target, isDryRun(deployment, target, event), invoked);
     const { message: detail, ...fields } = line;
     logger[undelivered ? 'error' : 'info'](`Pass ${line.status}`, { ...fields, detail });
     return line;
   });
+  countFailures(failed);
   return { version: 1, clusters, searchFailures };
 });

@@ -21,7 +21,7 @@ Resources:
             Metric:
               Namespace: EksDescheduler
               MetricName: FailedPasses
-              Dimensions: [{ Name: service, Value: '${self:custom.name}' }]
+              Dimensions: [{ Name: service, Value: "${self:custom.name}" }]
         - Id: crashed
           ReturnData: false
           MetricStat:
@@ -58,7 +58,7 @@ Resources:
       AlarmDescription: No descheduling pass has returned a report for too long. Check the schedule and the log.
       Namespace: EksDescheduler
       MetricName: Passes
-      Dimensions: [{ Name: service, Value: '${self:custom.name}' }]
+      Dimensions: [{ Name: service, Value: "${self:custom.name}" }]
       Statistic: Sum
       ComparisonOperator: LessThanThreshold
       Threshold: 1

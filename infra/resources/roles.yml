@@ -6,7 +6,7 @@ Resources:
       # Member accounts and aws-auth refer to it by name. It has no path, which aws-auth could not match.
       RoleName: !Sub ${self:custom.name}-${AWS::Region}
       AssumeRolePolicyDocument:
-        Version: '2012-10-17'
+        Version: "2012-10-17"
         Statement:
           - Effect: Allow
             Principal: { Service: lambda.amazonaws.com }
@@ -14,7 +14,7 @@ Resources:
       Policies:
         - PolicyName: functions
           PolicyDocument:
-            Version: '2012-10-17'
+            Version: "2012-10-17"
             Statement:
               - Effect: Allow
                 Action: [logs:CreateLogStream, logs:PutLogEvents]
@@ -29,7 +29,7 @@ Resources:
     Type: AWS::IAM::Role
     Properties:
       AssumeRolePolicyDocument:
-        Version: '2012-10-17'
+        Version: "2012-10-17"
         Statement:
           - Effect: Allow
             Principal: { Service: scheduler.amazonaws.com }
@@ -39,7 +39,7 @@ Resources:
       Policies:
         - PolicyName: invoke
           PolicyDocument:
-            Version: '2012-10-17'
+            Version: "2012-10-17"
             Statement:
               - Effect: Allow
                 Action: [lambda:InvokeFunction]
