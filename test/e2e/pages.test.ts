@@ -11,7 +11,15 @@ import { skippedReport } from '../../functions/planner/report.ts';
 import { EXAMPLE_CLUSTER, EXAMPLE_PASS } from '../support/example.ts';
 import { cliReport, hasTools, requireTool, runCli, runCommand, scratchFile } from '../support/index.ts';
 import { node, service, workload } from '../support/objects.ts';
-import { AWKWARD, AWKWARD_SHOWN, chartOf, largePlan, report, reportFullOf } from '../unit/cli/samples.ts';
+import {
+  AWKWARD,
+  AWKWARD_SHOWN,
+  chartOf,
+  largePlan,
+  report,
+  reportFullOf,
+  thresholdsOver,
+} from '../unit/cli/samples.ts';
 
 const awkwardOverview = () =>
   overviewOf(
@@ -71,22 +79,23 @@ describe.skipIf(!hasTools('chromium'))('pages, in Chromium', () => {
     expect(await podsIn('moves')).toEqual([expect.stringMatching(/^batch\/mailer-/)]);
   });
 
-  it('draws bars and thresholds to one scale', async () => {
+  it('draws bars and thresholds to one scale, and a threshold only across its own nodes', async () => {
     const loads = [
       { name: 'busy', zone: 'east', before: { cpu: 90 }, after: { cpu: 60 } },
       { name: 'idle', zone: 'east', before: { cpu: 10 }, after: { cpu: 40 } },
     ];
-    const page = await open(planPage(report(), chartOf(loads)));
+    const other = { name: 'other', zone: 'east', before: { cpu: 50 }, after: { cpu: 50 } };
+    const page = await open(planPage(report(), chartOf([other, ...loads], [thresholdsOver(loads)])));
     const span = (part: string) =>
       page.evaluate(`{
-        const { x, width } = document.querySelector('.plot .${part}').getBBox();
-        [x, x + width];
+        const { x, y, width, height } = document.querySelector('.plot .${part}').getBBox();
+        ({ percent: [x, x + width], rows: [Math.floor(y), Math.ceil(y + height)] });
       }`);
     expect(await Promise.all(['leaves', 'arrives', 'low', 'high'].map(span))).toEqual([
-      [60, 90],
-      [10, 40],
-      [20, 20],
-      [70, 70],
+      { percent: [60, 90], rows: [0, 1] },
+      { percent: [10, 40], rows: [1, 2] },
+      { percent: [20, 20], rows: [0, 2] },
+      { percent: [70, 70], rows: [0, 2] },
     ]);
   });
 
@@ -123,7 +132,7 @@ describe.skipIf(!hasTools('chromium'))('pages, in Chromium', () => {
 
   it('keeps markup as text, also in rows that the script draws', async () => {
     const loads = [{ name: AWKWARD, zone: AWKWARD, before: { [AWKWARD]: 1 }, after: {} }];
-    const thresholds = [{ profile: AWKWARD, strategy: AWKWARD, low: { [AWKWARD]: 5 }, high: {} }];
+    const thresholds = [{ profile: AWKWARD, strategy: AWKWARD, nodes: [AWKWARD], low: { [AWKWARD]: 5 }, high: {} }];
     const plan = await open(planPage(reportFullOf(AWKWARD), chartOf(loads, thresholds)));
     await plan.locator('#moves input').fill('img');
     expect(await plan.locator('#moves td').last().textContent()).toBe(AWKWARD_SHOWN);

@@ -18,6 +18,7 @@ interface Threshold {
   readonly side: 'low' | 'high';
   readonly percent: number;
   readonly source: string;
+  readonly nodes: ReadonlySet<string>;
 }
 
 const rounded = (value: number): number => Math.round(value * 10) / 10;
@@ -31,6 +32,15 @@ export function change(before: number, after: number): string {
 export function chartedResources(thresholds: readonly Thresholds[]): string[] {
   const limited = thresholds.flatMap(({ low, high }) => Object.keys({ ...low, ...high }));
   return [...new Set([...limited, 'cpu', 'memory', 'pods'])];
+}
+
+/** It crosses only the nodes that it applies to, with one stroke for each run of them. */
+function thresholdLine({ side, percent, nodes }: Threshold, bars: readonly Bar[]): Markup {
+  const applies = bars.map(({ name }) => nodes.has(name));
+  const strokes = applies.map((here, row) =>
+    here ? `${applies[row - 1] ? '' : `M${rounded(percent)} ${row}`}${applies[row + 1] ? '' : `V${row + 1}`}` : '',
+  );
+  return html`<path class="${side}" d="${strokes.join('')}"/>`;
 }
 
 /** Every bar of one colour is a single path, which keeps thousands of nodes cheap to draw. */
@@ -54,7 +64,7 @@ ${named && html`<ul class="names">${bars.map(({ name }) => html`<li title="${nam
 ${path('stays', ({ before, after }) => [0, Math.min(before, after)])}
 ${path('leaves', ({ before, after }) => [after, before])}
 ${path('arrives', ({ before, after }) => [before, after])}
-${thresholds.map(({ side, percent }) => html`<path class="${side}" d="M${rounded(percent)} 0V${bars.length}"/>`)}
+${thresholds.map((threshold) => thresholdLine(threshold, bars))}
 </svg>
 <div class="axis"><span>0</span>${!named && html`<span>${caption}</span>`}<span>${fullPercent}%</span></div>
 </div>
@@ -75,7 +85,9 @@ function resourceChart(resource: string, loads: readonly NodeLoad[], all: readon
   const thresholds = all.flatMap((each) =>
     (['low', 'high'] as const).flatMap((side): Threshold[] => {
       const percent = each[side][resource];
-      return percent === undefined ? [] : [{ side, percent, source: `${each.strategy}, ${each.profile}` }];
+      return percent === undefined
+        ? []
+        : [{ side, percent, source: `${each.strategy}, ${each.profile}`, nodes: new Set(each.nodes) }];
     }),
   );
   const barOf = ({ name, before, after }: NodeLoad): Bar => ({
@@ -85,8 +97,10 @@ function resourceChart(resource: string, loads: readonly NodeLoad[], all: readon
   });
   const highest = loads.map(barOf).reduce((most, { before, after }) => Math.max(most, before, after), 100);
   const zones = [...groupBy(loads, ({ zone }) => zone ?? 'No zone')].sort(([a], [b]) => (a < b ? -1 : 1));
+  // Nodes under one threshold stay together, so that its line is unbroken.
+  const groupOf = ({ name }: Bar) => thresholds.findLastIndex(({ nodes }) => nodes.has(name));
   const panels = zones.map(([zone, nodes]) => {
-    const bars = nodes.map(barOf).sort((a, b) => b.before - a.before || b.after - a.after);
+    const bars = nodes.map(barOf).sort((a, b) => groupOf(b) - groupOf(a) || b.before - a.before || b.after - a.after);
     return html`<div class="zone"><h3>${zone} <span class="faint">${counted(nodes.length, 'node')}${nodes.length > MOST_NODES_NAMED && ', fullest first'}</span></h3>
 ${plot(bars, thresholds, Math.ceil(highest / 10) * 10)}</div>`;
   });

@@ -64,14 +64,18 @@ export const reportFullOf = (text: string): Report =>
     warnings: [text],
   });
 
-const THRESHOLDS: Thresholds = {
+export const thresholdsOver = (loads: readonly NodeLoad[]): Thresholds => ({
   profile: 'default',
   strategy: 'LowNodeUtilization',
+  nodes: loads.map(({ name }) => name),
   low: { cpu: 20 },
   high: { cpu: 70 },
-};
+});
 
-export const chartOf = (loads: NodeLoad[], thresholds = [THRESHOLDS]) => ({ nodeLoads: () => loads, thresholds });
+export const chartOf = (loads: NodeLoad[], thresholds = [thresholdsOver(loads)]) => ({
+  nodeLoads: () => loads,
+  thresholds,
+});
 
 /** A tenth of the nodes are empty and fill up; those above the target drain to it. */
 export function largePlan(nodes: number) {
