@@ -13,7 +13,8 @@ export default class Deploy {
         root: serverless.serviceDir,
         stage: provider.getStage(),
         region: provider.getRegion(),
-        params: options.param ?? [],
+        params: serverless.configurationInput.params,
+        assignments: options.param ?? [],
       }).catch((error) => {
         throw error.name === 'InvalidInput' ? new UserError(error.message) : error;
       });

@@ -12,8 +12,10 @@ interface Run {
   readonly root: string;
   readonly stage: string;
   readonly region: string;
-  /** Each `NAME=VALUE` of the command line. */
-  readonly params: readonly string[];
+  /** Those of serverless.yml, by stage. */
+  readonly params: Record<string, Record<string, unknown> | undefined>;
+  /** Each `--param NAME=VALUE`. */
+  readonly assignments: readonly string[];
 }
 
 const LONGEST_ROLE_NAME = 64;
@@ -36,12 +38,12 @@ function overruledEntries({ list }: Inputs, { dryRun }: Parameters): string[] {
 
 /** Checks everything that the deploy was given, then builds the functions and completes the stack. */
 export async function prepare(service: Service, run: Run): Promise<{ warnings: string[]; nextSteps: string }> {
-  const { root, stage, region } = run;
+  const { root, stage, region, params, assignments } = run;
   const stackName = `${service.service}-${stage}`;
   if (`${stackName}-${region}`.length > LONGEST_ROLE_NAME) {
     throw new InputError(`The role's name, ${stackName}-${region}, is too long for IAM. Use a shorter --stage.`);
   }
-  const parameters = parseParameters({ ...service.params.default, ...service.params[stage] }, run.params);
+  const parameters = parseParameters({ ...params.default, ...params[stage] }, assignments);
   const inputs = await readInputs(parameters, root, region);
   const enrolled = parameters.accessEntry ? inputs.list.clusters.filter((entry) => canEnrol(entry, region)) : [];
   const deployed = { stackName, region, parameters, inputs, enrolled };

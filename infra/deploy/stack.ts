@@ -18,7 +18,6 @@ interface Resources {
 /** The parts of serverless.yml, as osls has loaded it, that are read or completed here. */
 export interface Service {
   readonly service: string;
-  readonly params: Record<string, Record<string, unknown> | undefined>;
   readonly provider: { environment: Record<string, unknown> };
   readonly functions: { deschedule: { vpc?: object } };
   readonly resources: { Resources: Resources };
