@@ -358,7 +358,7 @@ metadata:
   labels: { app: web }
   ownerReferences: [{ apiVersion: apps/v1, kind: ReplicaSet, name: web-m547b, controller: true }]
 spec:
-  nodeName: ip-10-0-1-84
+  nodeName: ip-10-0-1-17
   nodeSelector: { eks.amazonaws.com/nodegroup: services }
   containers:
     - name: web
@@ -557,7 +557,7 @@ metadata:
   labels: { app: api }
   ownerReferences: [{ apiVersion: apps/v1, kind: ReplicaSet, name: api-xv6xb, controller: true }]
 spec:
-  nodeName: ip-10-0-2-61
+  nodeName: ip-10-0-3-52
   nodeSelector: { eks.amazonaws.com/nodegroup: services }
   containers:
     - name: api
@@ -668,7 +668,7 @@ metadata:
   labels: { app: search }
   ownerReferences: [{ apiVersion: apps/v1, kind: ReplicaSet, name: search-89rvt, controller: true }]
 spec:
-  nodeName: ip-10-0-3-52
+  nodeName: ip-10-0-2-61
   nodeSelector: { eks.amazonaws.com/nodegroup: services }
   containers:
     - name: search

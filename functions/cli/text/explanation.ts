@@ -21,7 +21,7 @@ function checkLines(checks: readonly Check[], style: Style): string[] {
     for (const [index, { name, hold }] of inStage.entries()) {
       if (hold)
         lines.push(
-          `${style.caution('hold')} ${name}, ${hold.code}: ${hold.detail}`,
+          `${style.caution('hold')} ${name} (${hold.code}): ${hold.detail}`,
           style.faint(`     ${hold.remedy}`),
         );
       else if (index > 0 && !inStage[index - 1]?.hold) lines.push(`${lines.pop()}, ${name}`);
@@ -52,7 +52,7 @@ function strategyLines({ name, outcome, sees, checks, placement }: StrategyExpla
   return section(`${name} ${outcomes[outcome]}`, [
     sees,
     ...checkLines(checks, style),
-    ...section('where it could land by then', placementLines(placement)),
+    ...section("where it could land, after the plan's earlier moves", placementLines(placement)),
   ]);
 }
 
@@ -70,7 +70,7 @@ function profileLines(profile: ProfileExplanation, style: Style): string[] {
   ];
 }
 
-function answer({ skipped, eviction, profiles }: Explanation, style: Style): string[] {
+function answer({ node, skipped, eviction, profiles }: Explanation, style: Style): string[] {
   if (skipped)
     return [`${style.caution('It stays')}: the pass would be skipped, ${skipped.reason}. ${skipped.message}`];
   if (eviction) {
@@ -82,10 +82,10 @@ function answer({ skipped, eviction, profiles }: Explanation, style: Style): str
   const strategies = profiles.flatMap((profile) => profile.strategies);
   const hold = strategies.flatMap(({ checks }) => checks).find((check) => check.hold)?.hold;
   if (hold) return [`${style.caution('It is held')}, ${hold.code}: ${hold.detail}`, `To change that: ${hold.remedy}`];
-  const why = profiles.some((profile) => profile.nodeSelected)
-    ? 'no strategy proposes it'
-    : 'no profile selects its node';
-  return [`${style.strong('It stays')}: ${why}.`];
+  const [why, remedy] = profiles.some((profile) => profile.nodeSelected)
+    ? ['no strategy proposes it', 'Enable another strategy, or change the arguments of one below.']
+    : ['no profile selects its node', "The node must be Ready, and match a profile's nodeSelector."];
+  return [`${style.strong('It stays')}: ${why}.`, ...(node === null ? [] : [`To change that: ${remedy}`])];
 }
 
 export function explanationText(unsafe: Explanation, style: Style): string {
@@ -97,6 +97,6 @@ export function explanationText(unsafe: Explanation, style: Style): string {
       answer(explanation, style),
     ),
     ...profiles.map((profile) => profileLines(profile, style)),
-    section(style.strong('Where it could land now'), placementLines(placement)),
+    section(style.strong('Where it could land, before anything else moves'), placementLines(placement)),
   ]);
 }

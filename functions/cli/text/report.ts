@@ -1,6 +1,6 @@
-import { groupBy } from '../../cluster/collections.ts';
+import { groupBy, sum } from '../../cluster/collections.ts';
 import { podId } from '../../cluster/pod.ts';
-import { HOLD_REMEDIES } from '../../planner/codes.ts';
+import { HOLD_REMEDIES, type HoldCode } from '../../planner/codes.ts';
 import type { EvictionEntry, HeldGroup, Report } from '../../planner/report.ts';
 import { allVisible } from '../escape.ts';
 import { counted, grouped, heldCount, movesTitle, reportTitle, route } from '../words.ts';
@@ -12,6 +12,9 @@ const MOST_PODS_IN_FULL = 20;
 const FEW_PODS = 3;
 const MOST_FINDINGS = 5;
 const MOST_WARNINGS = 20;
+
+/** Held in nearly every pass, and nothing to act on, so they are only counted. */
+const ROUTINE: ReadonlySet<HoldCode> = new Set(['DaemonSetPod', 'MirrorPod', 'Terminating']);
 
 const podsPerGroup = (total: number): number => (total > MOST_PODS_IN_FULL ? FEW_PODS : total);
 
@@ -40,7 +43,7 @@ function strategyMoves(heading: string, moves: readonly EvictionEntry[], most: n
     `${style.good(podId(move).padEnd(width))}  ${route(move)}${move.onlyReplica ? style.caution('  (its only replica)') : ''}`;
   const lines = [...groupBy(listed, (move) => move.reason)].flatMap(([reason, same]) => [
     ...same.map(line),
-    `  ${reason}`,
+    `  because ${reason}`,
   ]);
   return section(`${heading}, ${counted(moves.length, 'pod')}`, [
     ...lines,
@@ -54,7 +57,7 @@ function holds({ code, count, examples }: HeldGroup, most: number, style: Style)
   return section(`${style.caution(code)}, ${counted(count, 'pod')}`, [
     ...listed.map((example) => `${podId(example).padEnd(width)}  ${example.detail}`),
     ...andMore(count - listed.length, style),
-    style.faint(HOLD_REMEDIES[code]),
+    style.faint(`To change that: ${HOLD_REMEDIES[code]}`),
   ]);
 }
 
@@ -63,10 +66,12 @@ export function reportText(unsafe: Report, style: Style): string {
   const { findings, warnings } = report;
   const byStrategy = [...groupBy(report.evictions, (move) => `${move.strategy}, profile ${move.profile}`)];
   const mostMoves = podsPerGroup(report.evictions.length);
-  const mostHeld = podsPerGroup(heldCount(report));
+  const routine = report.held.filter(({ code }) => ROUTINE.has(code));
+  const held = report.held.filter(({ code }) => !ROUTINE.has(code));
+  const mostHeld = podsPerGroup(sum(held, ({ count }) => count));
   const cut =
     byStrategy.some(([, moves]) => moves.length > mostMoves) ||
-    report.held.some(({ count, examples }) => count > Math.min(examples.length, mostHeld)) ||
+    held.some(({ count, examples }) => count > Math.min(examples.length, mostHeld)) ||
     findings.length > MOST_FINDINGS ||
     warnings.length > MOST_WARNINGS;
   return paragraphs([
@@ -75,10 +80,10 @@ export function reportText(unsafe: Report, style: Style): string {
       style.strong(movesTitle(report)),
       byStrategy.flatMap(([heading, moves]) => strategyMoves(heading, moves, mostMoves, style)),
     ),
-    section(
-      style.strong('Held'),
-      report.held.flatMap((group) => holds(group, mostHeld, style)),
-    ),
+    section(style.strong('Held'), [
+      ...held.flatMap((group) => holds(group, mostHeld, style)),
+      ...routine.map(({ code, count }) => style.faint(`${code}, ${counted(count, 'pod')}`)),
+    ]),
     findingsSection(findings, style, MOST_FINDINGS),
     section(style.strong('Warnings'), [
       ...warnings.slice(0, MOST_WARNINGS),

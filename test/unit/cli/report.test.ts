@@ -15,24 +15,28 @@ describe('the text report', () => {
   it('says what moves and why, what is held and why, and what was found', () => {
     const full = report({
       evictions: [move('web-1'), move('web-22', { destination: null, onlyReplica: true })],
-      held: [{ code: 'NoRoom', count: 3, examples: [heldPod('db-0', '2 nodes lack memory')] }],
+      held: [
+        { code: 'DaemonSetPod', count: 40, examples: [heldPod('agent', 'a DaemonSet owns it')] },
+        { code: 'NoRoom', count: 3, examples: [heldPod('db-0', '2 nodes lack memory')] },
+      ],
       findings: [finding()],
       warnings: ['policy.yaml:3: the selector matches no node'],
     });
-    expect(text(full)).toBe(`Plan for prod: 2 pods to evict, 3 held, 1 finding
+    expect(text(full)).toBe(`Plan for prod: 2 pods to evict, 43 held, 1 finding
   profile default  3 nodes, 2 to evict
 
 Would evict
   LowNodeUtilization, profile default, 2 pods
     shop/web-1   a → b
     shop/web-22  a  (its only replica)
-      the node is full
+      because the node is full
 
 Held
   NoRoom, 3 pods
     shop/db-0  2 nodes lack memory
     … and 2 more
-    ${HOLD_REMEDIES.NoRoom}
+    To change that: ${HOLD_REMEDIES.NoRoom}
+  DaemonSetPod, 40 pods
 
 Findings
   error OverlappingHPAs: shop/Deployment/api
