@@ -1,0 +1,76 @@
+import { describe, expect, it } from 'vitest';
+import { ago, NOW_MS, node, pod, workload } from '../../support/objects.ts';
+import { HOUR, MINUTE, planOf, ZONE } from '../../support/planning.ts';
+
+const plugins = { RemoveDuplicates: {} };
+const nodes = [node('a', { zone: 'x' }), node('b', { zone: 'x' }), node('c', { zone: 'y' })];
+const whose = { workload: 'default/ReplicaSet/web', strategy: 'RemoveDuplicates' };
+
+/** Five minutes after a move from node a, with the replacement where it is said to be. */
+function after(replacement, { move = {}, backOffs = [] } = {}) {
+  const [owner, first] = workload('web', ['a'], { replicas: 2 });
+  const second = replacement
+    ? [pod('web-new', { owner, labels: { app: 'web' }, created: ago(5 * MINUTE), ...replacement })]
+    : [];
+  const moves = [{ ...whose, node: 'a', atMs: NOW_MS - 5 * MINUTE + 700, ...move }];
+  return planOf([nodes, owner, first, second], plugins, { memory: { moves, backOffs } });
+}
+
+describe('backOff', () => {
+  it('remembers a move', () => {
+    const plan = planOf([nodes, workload('web', ['a', 'a'])], plugins);
+    expect(plan.memory).toEqual({ moves: [{ ...whose, node: 'a', atMs: NOW_MS }], backOffs: [] });
+  });
+
+  it('leaves a workload alone after its pod came back, and says so', () => {
+    const plan = after({ node: 'a' });
+    expect(plan.codes).toEqual({ 'web-0': 'BackingOff', 'web-new': 'BackingOff' });
+    expect(plan.memory).toEqual({
+      moves: [],
+      backOffs: [{ ...whose, cause: 'CameBack', failures: 1, untilMs: NOW_MS + 30 * MINUTE }],
+    });
+    expect(plan.findings).toMatchObject([
+      { key: 'EvictionBackOff', objects: [whose.workload], message: expect.stringContaining('came back') },
+    ]);
+  });
+
+  it.each([
+    [1, HOUR],
+    [3, 4 * HOUR],
+    [2000, 24 * HOUR],
+  ])('after %i failures, waits %i ms more', (failures, waitMs) => {
+    const backOffs = [{ ...whose, cause: 'CameBack', failures, untilMs: NOW_MS - HOUR }];
+    expect(after({ node: 'a' }, { backOffs }).memory.backOffs).toMatchObject([{ untilMs: NOW_MS + waitMs }]);
+  });
+
+  it('forgets the failures once a move works', () => {
+    const backOffs = [{ ...whose, cause: 'CameBack', failures: 3, untilMs: NOW_MS - HOUR }];
+    expect(after({ node: 'b' }, { backOffs }).memory).toEqual({ moves: [], backOffs: [] });
+  });
+
+  it('takes another node of the same zone to be the same place when the zone was the point', () => {
+    expect(after({ node: 'b' }, { move: { topologyKey: ZONE } }).memory.backOffs).toMatchObject([
+      { cause: 'CameBack' },
+    ]);
+    expect(after({ node: 'c' }, { move: { topologyKey: ZONE } }).memory.backOffs).toEqual([]);
+  });
+
+  it('sees no failure in a restart on the same node', () => {
+    expect(after({ node: 'a' }, { move: { restart: true } }).memory.backOffs).toEqual([]);
+  });
+
+  it('gives a Pending replacement two minutes, and an unseen one an hour', () => {
+    expect(after({}).memory.backOffs).toMatchObject([{ cause: 'StayedPending' }]);
+    expect(after({ created: ago(MINUTE) }).memory).toMatchObject({ moves: [whose], backOffs: [] });
+    expect(after(undefined).memory.moves).toMatchObject([whose]);
+    expect(after(undefined, { move: { atMs: NOW_MS - 2 * HOUR } }).memory.moves).toEqual([]);
+  });
+
+  it('holds back only the strategy that failed', () => {
+    const backOffs = [
+      { ...whose, strategy: 'LowNodeUtilization', cause: 'CameBack', failures: 1, untilMs: NOW_MS + HOUR },
+    ];
+    const plan = planOf([nodes, workload('web', ['a', 'a'])], plugins, { memory: { moves: [], backOffs } });
+    expect(plan.evicted).toEqual(['web-0']);
+  });
+});
