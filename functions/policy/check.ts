@@ -5,6 +5,23 @@ import { formFor, formsOf, inputOf, type Schema, tagOf } from './schema-shape.ts
 import { quote, type Source } from './source.ts';
 import { keyAdviser } from './unknown-keys.ts';
 
+/** A word processor's quotes and spaces become part of a name, which then matches nothing. */
+const STRAY_ENDS = /^[“”‘’\u00a0 ]|[“”‘’\u00a0 ]$/;
+
+function scalarFor(schema: Schema, source: Source, problems: Problems): unknown {
+  const { value, written = '' } = source;
+  if (inputOf(schema) instanceof z.ZodString) {
+    if (STRAY_ENDS.test(written)) {
+      problems.warn(source, `the space or curly quote around ${quote(written)} is part of the value. Remove it.`);
+    }
+    return written;
+  }
+  if (typeof value === 'number' && /^0+[1-7][0-7]+$/.test(written)) {
+    problems.warn(source, `${source.name} is read as ${value}, but upstream reads it as octal. Remove the leading 0.`);
+  }
+  return value;
+}
+
 /**
  * Validates a value that a person wrote, and records what is wrong. The result counts only if `problems` has no
  * errors. `ignores` picks the unknown keys that are dropped without a word.
@@ -35,7 +52,7 @@ export function check<Root extends z.ZodType>(
   function tidy(schema: Schema, source: Source, outerOwner?: string): unknown {
     const { value, children } = source;
     if (value === null) return value;
-    if (typeof value !== 'object') return inputOf(schema) instanceof z.ZodString ? source.written : value;
+    if (typeof value !== 'object') return scalarFor(schema, source, problems);
 
     const form = formFor(schema, value);
     if (form instanceof z.ZodArray) return source.items.map((item) => tidy(form.element, item, outerOwner));

@@ -4,17 +4,19 @@ import { check } from './check.ts';
 import { Expander } from './expand.ts';
 import { Problems } from './problems.ts';
 import type { Source } from './source.ts';
-import { decode, parseSyntax } from './yaml-syntax.ts';
+import { decode, SyntaxReader } from './yaml-syntax.ts';
 
 /** One YAML or JSON file, and what is wrong with it. */
 export class InputFile {
   readonly problems: Problems;
   /** Blank ones are left out. */
   readonly documents: readonly [Source, ...Source[]];
+  readonly #syntax: SyntaxReader;
   readonly #expander: Expander;
 
   constructor(content: string | Uint8Array, origin: string) {
     this.problems = new Problems(origin);
+    this.#syntax = new SyntaxReader(this.problems);
     this.#expander = new Expander(this.problems);
     const [first, ...others] = this.#read(decode(content, origin), (line) => line);
     if (!first) throw new InputError(`${origin} is empty.`);
@@ -28,7 +30,7 @@ export class InputFile {
   }
 
   #read(text: string, lineInFile: (line: number) => number): Source[] {
-    return this.#expander.expand(parseSyntax(text, this.problems, lineInFile)).filter(({ value }) => value !== null);
+    return this.#expander.expand(this.#syntax.read(text, lineInFile)).filter(({ value }) => value !== null);
   }
 }
 

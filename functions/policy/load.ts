@@ -1,10 +1,11 @@
+import { memoize } from '../cluster/collections.ts';
 import type { Profile } from '../planner/settings.ts';
 import type { StrategyDefinition } from '../planner/strategy.ts';
 import { check } from './check.ts';
 import { InputFile } from './documents.ts';
 import { EVICTOR, type EvictorArgs, evictorSettings } from './evictor.ts';
 import { type Located, locatePolicy } from './locate.ts';
-import { checkCollector, metricsSources } from './metrics.ts';
+import { checkCollector, type MetricsSources, metricsSources, missingProvider } from './metrics.ts';
 import { enabledStrategies } from './plugins.ts';
 import type { Policy } from './policy.ts';
 import type { Problems } from './problems.ts';
@@ -29,7 +30,9 @@ export function parsePolicy(content: string | Uint8Array, origin: string): Polic
   if (!result.success || problems.hasErrors) throw problems.toError();
 
   const written = result.data;
-  const profiles = enabled.map((strategies, index) => buildProfile(written, index, strategies, source, problems));
+  const metrics = metricsSources(written, source, problems);
+  const context = { written, metrics, source, problems };
+  const profiles = enabled.map((strategies, index) => buildProfile(index, strategies, context));
   if (profiles.length === 0) {
     const chart = located.inHelmValues ? " The chart's default profile is not merged in." : '';
     problems.warn(source, `the policy has no profiles, so it evicts nothing.${chart}`);
@@ -43,7 +46,7 @@ export function parsePolicy(content: string | Uint8Array, origin: string): Polic
     },
     gracePeriodSeconds: written.gracePeriodSeconds,
     notifyEvictionFailures: written.evictionFailureEventNotification ?? false,
-    ...metricsSources(written, source, problems),
+    ...metrics,
     scoring: written.scheduler?.scoringStrategy,
     warnings: problems.warnings,
     hints: problems.hints,
@@ -70,19 +73,24 @@ function checkVersion({ policy, apiVersion, inHelmValues }: Located, problems: P
   }
 }
 
-function buildProfile(
-  policy: WrittenPolicy,
-  index: number,
-  enabled: readonly StrategyDefinition[],
-  policySource: Source,
-  problems: Problems,
-): Profile {
+interface Context {
+  readonly written: WrittenPolicy;
+  readonly metrics: MetricsSources;
+  readonly source: Source;
+  readonly problems: Problems;
+}
+
+function buildProfile(index: number, enabled: readonly StrategyDefinition[], context: Context): Profile {
+  const { written: policy, metrics, problems } = context;
   const { name, nodeSelector = [], safeguards, pluginConfig = [] } = policy.profiles?.[index] ?? {};
 
-  function entryOf(plugin: string) {
+  const entryOf = memoize((plugin: string) => {
     const position = pluginConfig.findIndex((entry) => entry.name === plugin);
-    return { args: pluginConfig[position]?.args, source: policySource.at('profiles', index, 'pluginConfig', position) };
-  }
+    return {
+      args: pluginConfig[position]?.args,
+      source: context.source.at('profiles', index, 'pluginConfig', position),
+    };
+  });
 
   const evictor = entryOf(EVICTOR);
   return {
@@ -93,7 +101,8 @@ function buildProfile(
     strategies: enabled.map((definition) => {
       const { args, source } = entryOf(definition.name);
       const strategy = definition.create(args);
-      for (const warning of strategy.warnings ?? []) problems.warn(source, warning);
+      const warnings = [...(strategy.warnings ?? []), ...missingProvider(strategy, metrics)];
+      for (const warning of warnings) problems.warn(source, warning);
       return strategy;
     }),
   };

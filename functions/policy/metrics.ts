@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { Strategy } from '../planner/strategy.ts';
 import { flag } from '../strategies/arguments.ts';
 import { unknownName } from './issues.ts';
 import type { Policy, PrometheusProvider } from './policy.ts';
@@ -81,11 +82,13 @@ export function checkCollector(policy: Source, problems: Problems): void {
   }
 }
 
+export type MetricsSources = Pick<Policy, 'kubernetesMetrics' | 'prometheus'>;
+
 export function metricsSources(
   { metricsProviders = [], metricsCollector }: z.output<z.ZodObject<typeof metricsShape>>,
   policy: Source,
   problems: Problems,
-): Pick<Policy, 'kubernetesMetrics' | 'prometheus'> {
+): MetricsSources {
   let kubernetesMetrics = metricsCollector?.enabled ?? false;
   let server: PrometheusProvider | undefined;
   metricsProviders.forEach(({ source = '', prometheus = {} }, index) => {
@@ -98,4 +101,18 @@ export function metricsSources(
     else problems.warn(entry.at('prometheus', 'url'), `this provider is ignored: its url ${URL_RULE}.`);
   });
   return { kubernetesMetrics, prometheus: server };
+}
+
+/** A warning, if the strategy reads a source that the policy does not provide. */
+export function missingProvider(
+  { name, usage }: Strategy,
+  { kubernetesMetrics, prometheus }: MetricsSources,
+): string[] {
+  const isProvided = { KubernetesMetrics: kubernetesMetrics, Prometheus: prometheus !== undefined, unknown: false };
+  if (!usage || isProvided[usage.source]) return [];
+  const mend =
+    usage.source === 'unknown'
+      ? `Set metricsUtilization.source to ${SOURCES.join(' or ')}`
+      : `List ${usage.source} under metricsProviders`;
+  return [`${name} has no source of metrics, and will fail on every pass. ${mend}.`];
 }

@@ -49,9 +49,10 @@ export function enabledStrategies(profile: Source, problems: Problems): Strategy
   const misplaced = new Set<StrategyDefinition>();
 
   for (const point of LIVE_POINTS) {
-    for (const item of plugins.at(point, 'enabled').items) {
-      const name = item.written;
-      if (name === undefined || item.value === null || (name === EVICTOR && FILTER_POINTS.includes(point))) continue;
+    for (const listed of plugins.at(point, 'enabled').items) {
+      const item = listed.children.get('name') ?? listed;
+      const name = item.value === null ? undefined : item.written;
+      if (name === undefined || (name === EVICTOR && FILTER_POINTS.includes(point))) continue;
       const definition = DEFINITIONS.get(name);
       if (name === EVICTOR) {
         problems.error(item, `${EVICTOR} is not a strategy, and is always on. Take it out of plugins.${point}.`);

@@ -10,16 +10,26 @@ import { safeguards } from './safeguards.ts';
 export const API_VERSION = 'descheduler/v1alpha2';
 export const KIND = 'DeschedulerPolicy';
 
+/** Each profile holds a copy of the policy's selector. */
+const MOST_PROFILES = 1000;
+const MOST_REQUIREMENTS = 1000;
+
 const pluginEntry = z.discriminatedUnion('name', [
   z.strictObject({ name: z.literal(EVICTOR), args: evictorArgs.prefault({}) }),
   ...STRATEGIES.map(({ name, args }) => z.strictObject({ name: z.literal(name), args: args.prefault({}) })),
 ]);
 
-/** Which names may be enabled depends on the rest of the profile, so plugins.ts checks them. */
+/**
+ * Which names may be enabled depends on the rest of the profile, so plugins.ts checks them. The scheduler's form,
+ * `- name: X`, is in some of upstream's own examples.
+ */
+const pluginName = (examples: readonly string[]) =>
+  z.union([z.string().meta({ examples }), z.strictObject({ name: z.string() })], { error: "must be a plugin's name" });
+
 const extensionPoint = (description: string, examples: readonly string[] = []) =>
   z
     .strictObject({
-      enabled: z.array(z.string().meta({ examples })).optional(),
+      enabled: z.array(pluginName(examples)).optional(),
       disabled: names.optional().meta({ deprecated: true, description: 'Has no effect.' }),
     })
     .optional()
@@ -58,8 +68,15 @@ const scoringStrategy = z
 export const policySchema = z.strictObject({
   apiVersion: z.literal(API_VERSION).optional(),
   kind: z.literal(KIND).optional(),
-  profiles: z.array(profile).optional().describe('Each runs once in a pass, in this order.'),
-  nodeSelector: nodeSelector.optional().describe('The nodes that any profile may evict from.'),
+  profiles: z
+    .array(profile)
+    .max(MOST_PROFILES, `must have at most ${MOST_PROFILES} entries`)
+    .optional()
+    .describe('Each runs once in a pass, in this order.'),
+  nodeSelector: nodeSelector
+    .refine(({ length }) => length <= MOST_REQUIREMENTS, `must have at most ${MOST_REQUIREMENTS} requirements`)
+    .optional()
+    .describe('The nodes that any profile may evict from.'),
   maxNoOfPodsToEvictTotal: count.optional().describe('The most evictions in one pass.'),
   maxNoOfPodsToEvictPerNode: count.optional().describe('The most evictions from one node in one pass.'),
   maxNoOfPodsToEvictPerNamespace: count.optional().describe('The most evictions in one namespace in one pass.'),

@@ -61,6 +61,7 @@ const entryOf = (name: string, args: Mapping) => (Object.keys(args).length > 0 ?
 export function toV1alpha2(policy: unknown): string {
   const { apiVersion: _version, kind: _kind, strategies, ...settings } = mappingOf(policy);
   const isSwitch = (key: string) => Object.hasOwn(DEPRECATED_SWITCHES, key);
+  const switches = keep(settings, (key, value) => isSwitch(key) && isOn(value));
   const enabled = Object.entries(mappingOf(strategies))
     .filter(([, strategy]) => isOn(mappingOf(strategy).enabled))
     .map(([name, strategy]) => convertStrategy(name, mappingOf(mappingOf(strategy).params)));
@@ -70,7 +71,7 @@ export function toV1alpha2(policy: unknown): string {
   const profiles = groups.map((group, index) => ({
     name: index === 0 ? 'default' : group[0]?.name,
     pluginConfig: [
-      entryOf(EVICTOR, { ...keep(settings, isSwitch), ...group[0]?.evictor }),
+      entryOf(EVICTOR, { ...switches, ...group[0]?.evictor }),
       ...group.map(({ name, args }) => entryOf(name, args)),
     ],
     plugins: Object.fromEntries(

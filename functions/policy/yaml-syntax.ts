@@ -5,6 +5,8 @@ import type { Problems } from './problems.ts';
 export const MOST_BYTES = 1024 * 1024;
 export const MOST_LEVELS = 64;
 export const TOO_DEEP = `values are nested more than ${MOST_LEVELS} levels deep, which is the limit.`;
+const MOST_TOKENS = 250_000;
+const TOO_MANY_TOKENS = 'the file passes the limit of 250,000 tokens (words, punctuation and spaces).';
 
 /** YAML starts with a byte-order mark or an ASCII character, so two bytes tell the encoding. */
 function encodingOf([first, second]: Uint8Array): string {
@@ -19,10 +21,20 @@ export function decode(content: string | Uint8Array, origin: string): string {
   return text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
 }
 
+/** What pasting brings along, which the parser can only describe by its effects. */
+const SLIPS: readonly [RegExp, string][] = [
+  [/^ *\t/, 'a tab is used to indent. YAML needs spaces.'],
+  [/^\s*```/, 'this is a Markdown fence. Remove it, and the one that closes it.'],
+  [/^\s*\/[/*]/, 'a comment must start with "#".'],
+  [/\u00a0/, 'this line has a non-breaking space. Replace it with an ordinary one.'],
+];
+
 function causeOf({ code, message }: YAMLError, lineText: string): string {
-  if (code === 'TAB_AS_INDENT' || /^ *\t/.test(lineText)) return 'a tab is used to indent. YAML needs spaces.';
   if (code === 'TAG_RESOLVE_FAILED') return 'YAML reads a value that starts with "!" as a tag. Put it in quotes.';
-  return `this is not valid YAML or JSON: ${message.slice(0, 120)}. Check the indentation, quotes and brackets.`;
+  const [, slip] = SLIPS.find(([pattern]) => pattern.test(lineText)) ?? [];
+  return (
+    slip ?? `this is not valid YAML or JSON: ${message.slice(0, 120)}. Check the indentation, quotes and brackets.`
+  );
 }
 
 export interface Syntax {
@@ -30,34 +42,44 @@ export interface Syntax {
   lineAt(offset: number): number;
 }
 
-/** Stops at the first error, since those after it are mostly its echoes. */
-export function parseSyntax(text: string, problems: Problems, lineInFile: (line: number) => number): Syntax {
-  const lines = new LineCounter();
-  lines.addNewLine(0);
-  const lineAt = (offset: number) => lineInFile(lines.linePos(offset).line);
+/** One of these serves a whole file, with the texts inside it, and holds it to the limits. */
+export class SyntaxReader {
+  readonly #problems: Problems;
+  #tokenCount = 0;
 
-  // The composer recurses, so depth is checked on the way to it.
-  function* tokens(): Generator<CST.Token> {
-    const parser = new Parser(lines.addNewLine);
+  constructor(problems: Problems) {
+    this.#problems = problems;
+  }
+
+  /** Stops at the first error, since those after it are mostly its echoes. */
+  read(text: string, lineInFile: (line: number) => number): Syntax {
+    const lines = new LineCounter();
+    lines.addNewLine(0);
+    const lineAt = (offset: number) => lineInFile(lines.linePos(offset).line);
+    // The library's own test for repeated keys is quadratic.
+    const composer = new Composer({ schema: 'core', resolveKnownTags: false, uniqueKeys: false });
+    const tokens = this.#tokens(text, new Parser(lines.addNewLine), lineAt);
+    const documents = Array.from(composer.compose(tokens, true, text.length), (document) => {
+      const error = document.errors[0] ?? document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
+      if (!error) return document;
+      const { line } = lines.linePos(error.pos[0]);
+      const lineText = text.slice(lines.lineStarts[line - 1], lines.lineStarts[line]);
+      throw this.#problems.fatal({ line: lineInFile(line) }, causeOf(error, lineText));
+    });
+    return { documents, lineAt };
+  }
+
+  /** The composer recurses and is slow on errors, so the limits are checked on the way to it. */
+  *#tokens(text: string, parser: Parser, lineAt: Syntax['lineAt']): Generator<CST.Token> {
+    const refusal = (message: string) => this.#problems.fatal({ line: lineAt(parser.offset) }, message);
     for (const lexeme of new Lexer().lex(text)) {
       for (const token of parser.next(lexeme)) {
         yield token;
         if (token.type === 'error') return;
       }
-      if (parser.stack.length > MOST_LEVELS + 2) throw problems.fatal({ line: lineAt(parser.offset) }, TOO_DEEP);
+      if (parser.stack.length > MOST_LEVELS + 2) throw refusal(TOO_DEEP);
+      if (++this.#tokenCount > MOST_TOKENS) throw refusal(TOO_MANY_TOKENS);
     }
     yield* parser.end();
   }
-
-  // The library's own test for repeated keys is quadratic.
-  const composer = new Composer({ schema: 'core', resolveKnownTags: false, uniqueKeys: false });
-  const documents = [...composer.compose(tokens(), true, text.length)];
-  for (const { errors, warnings } of documents) {
-    const error = errors[0] ?? warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
-    if (!error) continue;
-    const [offset] = error.pos;
-    const lineText = text.slice(lines.lineStarts[lines.linePos(offset).line - 1]);
-    throw problems.fatal({ line: lineAt(offset) }, causeOf(error, lineText));
-  }
-  return { documents, lineAt };
 }

@@ -41,6 +41,13 @@ describe('values', () => {
     expect(value.clusters).toEqual([{ name: '1.10', account: '012345678901' }]);
   });
 
+  it.each([
+    ['name: “prod”', 'curly quote around "“prod”" is part of the value'],
+    ['name: a, size: 010', 'size is read as 10, but upstream reads it as octal'],
+  ])('warns of %s', (pairs, warning) => {
+    expect(read(`clusters: [{${pairs}}]`).warnings).toEqual([expect.stringContaining(warning)]);
+  });
+
   it('takes a null key as absent', () => {
     expect(read('clusters: [{name: a, size: null}]').value.clusters).toEqual([{ name: 'a' }]);
   });
@@ -63,6 +70,9 @@ describe('messages', () => {
     ['clusters:\n  - name: a\n    name: b', 'line 3: duplicate key "name", also on line 2'],
     ['{"clusters": [],\n "clusters": []}', 'line 2: duplicate key "clusters", also on line 1'],
     ['clusters:\n  - name: a\n   size: 1', 'line 3: this is not valid YAML or JSON'],
+    ['```yaml\nclusters: []\n```', 'line 1: this is a Markdown fence'],
+    ['// ours\n{"clusters": []}', 'line 1: a comment must start with "#"'],
+    ['clusters:\u00a0[]\nsize: 1', 'line 1: this line has a non-breaking space'],
     ['clusters:\n  - name: !spot', 'line 2: YAML reads a value that starts with "!" as a tag'],
     ['clusters:\n  - name: *prod', 'line 2: the alias "*prod" has no anchor'],
     ['clusters:\n  - name: {{ .Values.name }}', 'line 2: a key is a list or a mapping. If this is a template'],
@@ -102,6 +112,7 @@ describe('limits', () => {
 
   it.each([
     ['a large file', `# ${'x'.repeat(2 ** 20)}`, 'larger than 1 MiB'],
+    ['a flood of punctuation', `[${','.repeat(1e6)}]`, '250,000 tokens'],
     ['deep brackets', '['.repeat(500_000), 'more than 64 levels deep'],
     ['deep lists', `${'- '.repeat(400_000)}a`, 'more than 64 levels deep'],
     ['an alias that contains itself', '&a [*a]', 'Does an alias contain itself?'],

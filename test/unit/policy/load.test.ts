@@ -182,6 +182,15 @@ describe('profiles', () => {
     expect(namesOf(strategies)).toEqual(['PodLifeTime', 'PodLifeTime']);
   });
 
+  it("may enable a strategy in the scheduler's form", () => {
+    const { strategies } = profileOf({ profile: { plugins: { deschedule: { enabled: [{ name: 'PodLifeTime' }] } } } });
+    expect(namesOf(strategies)).toEqual(['PodLifeTime']);
+  });
+
+  it('number a thousand at most', () => {
+    expect(errorOf(`${HEADER}profiles: [${'{},'.repeat(1001)}]`)).toContain('profiles must have at most 1000 entries.');
+  });
+
   it('take the first entry of a name', () => {
     const pluginConfig = [2, 5].map((minReplicas) => ({ name: 'DefaultEvictor', args: { minReplicas } }));
     const policy = load(sample({ profile: { pluginConfig, plugins: {} } }));

@@ -204,6 +204,16 @@ describe('metrics providers', () => {
     expect(errorOf(text)).toContain(message);
   });
 
+  it.each([
+    ['KubernetesMetrics', 'List KubernetesMetrics under metricsProviders'],
+    ['Datadog', 'Set metricsUtilization.source to KubernetesMetrics or Prometheus'],
+  ])('are missed by a strategy that reads %s', (source, mend) => {
+    const name = 'LowNodeUtilization';
+    const args = { thresholds: { cpu: '20%' }, targetThresholds: { cpu: '70' }, metricsUtilization: { source } };
+    const profile = { pluginConfig: [{ name, args }], plugins: { balance: { enabled: [name] } } };
+    expect(load(sample({ profile })).warnings).toEqual([expect.stringContaining(mend)]);
+  });
+
   it('do not repeat a token that was pasted into the policy', () => {
     const message = errorOf(withPrometheus({ url, authToken: 'hunter2' }));
     expect(message).toContain('authToken must be a mapping');
