@@ -114,7 +114,7 @@ export const outputOptions = (formats: readonly Format[]): Option[] =>
 export const snapshotOption = (): Option =>
   new Option('--snapshot <file>', 'read the cluster from a snapshot')
     .argParser(parseName)
-    .conflicts(['cluster', 'kubeconfig', 'context'])
+    .conflicts(['cluster', 'region', 'roleArn', 'kubeconfig', 'context'])
     .helpGroup('Cluster:');
 
 export const nowOption = (): Option =>

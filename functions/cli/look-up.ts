@@ -2,6 +2,7 @@ import type { Cluster } from '../cluster/cluster.ts';
 import { InputError } from '../cluster/errors.ts';
 import { nearest } from '../cluster/nearest.ts';
 import { type Pod, podId } from '../cluster/pod.ts';
+import { visible } from './escape.ts';
 
 const MOST_SUGGESTIONS = 5;
 
@@ -19,7 +20,7 @@ export function findPod({ pods }: Cluster, id: string): Pod {
     ...nearest(id, pods.map(podId), MOST_SUGGESTIONS),
   ]);
   const problem = id.includes('/') ? `There is no pod ${id}.` : `Name the pod as NAMESPACE/POD, not "${id}".`;
-  throw new InputError(problem + didYouMean([...near].slice(0, MOST_SUGGESTIONS)));
+  throw new InputError(visible(problem + didYouMean([...near].slice(0, MOST_SUGGESTIONS))));
 }
 
 /** A misspelt namespace would otherwise look healthy, and pass `--fail-on`. */

@@ -4,11 +4,13 @@ import {
   cliReport,
   faults,
   hasControlPlane,
+  hasTools,
   runCli,
   scratchFile,
   startCli,
   useControlPlane,
   useFaultProxy,
+  useMoto,
 } from '../support/index.ts';
 import { node, policy, workload } from '../support/objects.ts';
 
@@ -96,6 +98,20 @@ describe.skipIf(!hasControlPlane())('the command line, on a real API server', ()
     expect(names(live)).toEqual(['web-0']);
     expect(offline).toMatchObject({ evictions: live.evictions, held: live.held, findings: live.findings });
     expect(proxy.requests.filter(({ method }) => method !== 'GET')).toEqual([]);
+  });
+
+  describe.skipIf(!hasTools('moto'))('with --cluster', () => {
+    const moto = useMoto();
+
+    it('skips an EKS cluster that is being created, then signs in to it and evicts', async () => {
+      await plane.create(tainted(), node('b'), workload('web', ['a', 'b']));
+      const arn = await moto.addCluster('test', { status: 'CREATING' });
+      const run = () => cliReport(['run', ...POLICY, '--cluster', 'test', '--region', 'eu-west-1']);
+      expect(await run()).toMatchObject({ status: 'skipped', reason: 'ClusterCreating' });
+      await moto.describeAs(arn, plane);
+      expect(await run()).toMatchObject({ cluster: 'test', status: 'completed', evictions: [{ name: 'web-0' }] });
+      expect(await plane.placements()).toEqual({ 'web-1': 'b' });
+    });
   });
 
   it('passes doctor with the shipped RBAC, and exits with 1 and the mend when sign-in fails', async () => {

@@ -2,7 +2,10 @@ import { describe, expect, it } from 'vitest';
 import type { Report } from '../../functions/planner/report.ts';
 import { EXAMPLE_CLUSTER, EXAMPLE_PASS, EXAMPLE_POLICY } from '../support/example.ts';
 import { CLI, cliReport, REPOSITORY, runCli, runCommand, scratchFile } from '../support/index.ts';
-import { list, node, policy, workload } from '../support/objects.ts';
+import { list, node, policy, service, workload } from '../support/objects.ts';
+import { AWKWARD, AWKWARD_SHOWN } from '../unit/cli/samples.ts';
+
+const ESCAPE = '\u001b';
 
 const inShell = (script: string, args: string[]) =>
   runCommand('sh', ['-c', script, 'sh', process.execPath, CLI, ...args]);
@@ -21,8 +24,54 @@ describe.concurrent('the command line, with no cluster', () => {
     ]) {
       expect(stdout).toContain(word);
     }
-    expect(stdout).not.toContain('\u001b');
+    expect(stdout).not.toContain(ESCAPE);
   });
+
+  it("keeps each of the example's profiles to its own nodes", async () => {
+    const { evictions }: Report = await cliReport(['plan', ...EXAMPLE_PASS]);
+    expect(new Set(evictions.map((move) => `${move.profile} ${move.node}`))).toEqual(
+      new Set(['batch ip-10-0-1-23', 'services ip-10-0-1-17', 'services ip-10-0-2-35']),
+    );
+  });
+
+  // util-linux's script gives it a terminal. It waits for all of its children, so it runs in a pipe, apart from the tether.
+  it.skipIf(process.platform !== 'linux')(
+    'shows progress on a terminal, and colour unless NO_COLOR is set',
+    async () => {
+      const line = [process.execPath, CLI, 'plan', ...EXAMPLE_PASS].map((word) => `'${word}'`).join(' ');
+      const screen = async (NO_COLOR: string | undefined) =>
+        (await runCommand('sh', ['-c', 'script -qec "$0" /dev/null | cat', line], { env: { TERM: 'xterm', NO_COLOR } }))
+          .stdout;
+      const [coloured, plain] = await Promise.all([screen(undefined), screen('1')]);
+      const clearLine = `\r${ESCAPE}[K`;
+      expect(coloured).toContain(`${clearLine}reading the cluster…`);
+      expect(coloured).toContain(`${clearLine}${ESCAPE}[1mPlan for`);
+      expect(plain).toContain(`${clearLine}Plan for`);
+      expect(plain.replaceAll(clearLine, '')).not.toContain(ESCAPE);
+    },
+  );
+
+  it.each([[['plan', '-v']], [['status']], [['explain', `default/${AWKWARD}-0`]], [['explain', `default/${AWKWARD}`]]])(
+    'case %#: keeps terminal escapes as text',
+    async (words) => {
+      const objects = list(
+        node(AWKWARD, { taints: ['retiring'] }),
+        node('b'),
+        workload(AWKWARD, [AWKWARD]),
+        service(AWKWARD),
+      );
+      const file = scratchFile('policy.json', policy({ RemovePodsViolatingNodeTaints: {} }));
+      const { stdout, stderr } = await runCli([
+        ...words,
+        '--snapshot',
+        scratchFile('cluster.json', objects),
+        '--policy-config-file',
+        file,
+      ]);
+      expect(stdout + stderr).toContain(AWKWARD_SHOWN);
+      expect(stdout + stderr).not.toMatch(new RegExp(`${ESCAPE}|\u202e|^forged`, 'm'));
+    },
+  );
 
   it('explains a move and a hold as the plan has them', async () => {
     const { evictions, held }: Report = await cliReport(['plan', ...EXAMPLE_PASS]);

@@ -12,6 +12,7 @@ export async function explain(invocation: Invocation): Promise<number> {
   const { flags, operand, log } = invocation;
   if (!operand) throw new InputError('Name the pod as NAMESPACE/POD.');
   const policy = await readPolicy(flags);
+  log.progress('reading the cluster');
   const { input, skipped, warnings } = await loadPlanInput({
     source: await mustOpen(await opener(flags)),
     policy,

@@ -51,6 +51,7 @@ async function runPasses(invocation: Invocation, dryRun: boolean): Promise<numbe
   const signal = stopOnSignals(log);
 
   async function pass(): Promise<{ report: Report; plan?: Plan | undefined }> {
+    log.progress('reading the cluster');
     const opened = await open();
     if ('skip' in opened) return { report: skippedReport(opened.name, dryRun, opened.skip, policy.warnings) };
     return runPass({

@@ -15,6 +15,7 @@ export async function status(invocation: Invocation): Promise<number> {
   if (flags.namespace !== undefined && flags.namespace !== namespace) {
     throw new InputError('Name one namespace: as the argument, or with --namespace.');
   }
+  log.progress('reading the cluster');
   const source = await mustOpen(await opener(flags));
   const { clusterName, cluster } = await loadCluster({ source, log, onProgress: log.progress });
   if (namespace !== undefined) requireNamespace(cluster, namespace);
