@@ -63,6 +63,8 @@ async function runPasses(invocation: Invocation, dryRun: boolean): Promise<numbe
       nowMs: flags.now,
       evictionsInBackground: evictsInBackground(flags),
       examplesPerCode: flags.output === 'html' ? EXAMPLES_PER_CODE_ON_A_PAGE : undefined,
+      // The page charts every node, not only those that the profiles select.
+      wholeCluster: flags.output === 'html',
       onProgress: log.progress,
     });
   }

@@ -34,13 +34,11 @@ const movesTable = (report: Report): Markup =>
   filteredTable({
     id: 'moves',
     title: movesTitle(report),
-    columns: ['Pod', 'From', 'Expected on', 'Profile', 'Strategy', 'Why'],
+    columns: ['Pod', 'Node → expected on', 'Strategy, profile', 'Why'],
     rows: report.evictions.map((move) => [
       podId(move),
-      move.node,
-      move.destination ?? '–',
-      move.profile,
-      move.strategy,
+      move.destination ? [move.node, `→ ${move.destination}`] : move.node,
+      [move.strategy, move.profile],
       move.onlyReplica ? `${move.reason} (the only replica of ${move.workload})` : move.reason,
     ]),
   });
@@ -53,9 +51,9 @@ const holdsTable = ({ held }: Report): Markup =>
       ({ code, count, examples }) =>
         html`<p><b>${code}</b>, ${counted(count, 'pod')}${count > examples.length && `, ${grouped(examples.length)} listed`}. <span class="faint">${HOLD_REMEDIES[code]}</span></p>`,
     ),
-    columns: ['Pod', 'Node', 'Profile', 'Strategy', 'Code', 'Why'],
+    columns: ['Pod', 'Node', 'Strategy, profile', 'Why'],
     rows: held.flatMap(({ code, examples }) =>
-      examples.map((pod) => [podId(pod), pod.node, pod.profile, pod.strategy, code, pod.detail]),
+      examples.map((pod) => [podId(pod), pod.node, [pod.strategy, pod.profile], `${code}: ${pod.detail}`]),
     ),
   });
 

@@ -69,8 +69,10 @@ button { margin-top: 8px; cursor: pointer; }
 .scroll { overflow-x: auto; }
 table { border-collapse: collapse; width: 100%; font-size: 13px; }
 th, td { text-align: left; vertical-align: top; padding: 5px 14px 5px 0; border-bottom: 1px solid var(--line); }
-:is(#moves, #holds) td:not(:last-child) { white-space: nowrap; }
-:is(#moves, #holds) td:last-child { min-width: 22em; }
+:is(#moves, #holds) td:not(:last-child) { white-space: pre; }
+:is(#moves, #holds) td:nth-child(3) { color: var(--faint); }
+:is(#moves, #holds) td:nth-child(3)::first-line { color: var(--text); }
+:is(#moves, #holds) td:last-child { min-width: 18em; }
 
 details { margin: 8px 0; }
 summary { cursor: pointer; }
