@@ -1,6 +1,6 @@
-import { createInterface } from 'node:readline';
 import { type ApiClient, RequestFailed } from './api-client.ts';
 import { type ApiObject, ago, pod } from './objects.ts';
+import { watchPods } from './watch.ts';
 
 export interface KubeletOptions {
   /** Which bound, Pending pods become Running and Ready. All, unless given. */
@@ -24,11 +24,8 @@ export async function startKubelet(admin: ApiClient, { starts, finishes }: Kubel
   }
   const failures: unknown[] = [];
   const underWay = new Set<Promise<unknown>>();
-  const watch = await admin.open('GET', '/api/v1/pods?watch=1&resourceVersion=0&fieldSelector=spec.nodeName!=');
-  const lines = createInterface({ input: watch }).on('error', (error) => failures.push(error));
-  lines.on('line', (line) => {
-    const { type, object } = JSON.parse(line);
-    if (type !== 'ADDED' && type !== 'MODIFIED') return;
+  const watch = await watchPods(admin, (change, object) => {
+    if (change === 'DELETED' || !object.spec?.nodeName) return;
     const work = tend(object)
       .catch((error) => {
         // A pod that changed or went meanwhile comes round again as an event of its own.
@@ -39,9 +36,9 @@ export async function startKubelet(admin: ApiClient, { starts, finishes }: Kubel
   });
   return {
     async stop() {
-      lines.removeAllListeners('line').close();
-      watch.destroy();
+      watch.stop();
       await Promise.all(underWay);
+      watch.check();
       if (failures.length > 0) throw new Error('The played kubelet failed.', { cause: failures[0] });
     },
   };

@@ -1,6 +1,6 @@
-import { createInterface } from 'node:readline';
 import { groupBy } from '../../../functions/cluster/collections.ts';
 import type { ApiClient } from '../../support/api-client.ts';
+import { watchPods } from '../../support/watch.ts';
 import { type PodView, viewOf } from './pods.ts';
 
 /** A pod, and the one that its ReplicaSet made in its stead. */
@@ -42,20 +42,10 @@ export function pairUp(events: PodEvent[]): Move[] {
 
 /** Follows every pod, because a pod may be made and evicted again between two lists. */
 export async function followPods(admin: ApiClient) {
-  const { items, metadata } = await admin.request('GET', '/api/v1/pods');
-  const pods = new Map<string, PodView>((items.map(viewOf) as PodView[]).map((pod) => [pod.name, pod]));
+  const pods = new Map<string, PodView>();
   const events: PodEvent[] = [];
   let changedMs = Date.now();
-  let failure: unknown;
-  const watch = await admin.open('GET', `/api/v1/pods?watch=1&resourceVersion=${metadata.resourceVersion}`);
-  const lines = createInterface({ input: watch });
-  const fail = (cause?: unknown) => {
-    failure = new Error('The watch on pods ended early.', { cause });
-  };
-  lines.on('error', fail).on('close', fail);
-  lines.on('line', (line) => {
-    const { type, object } = JSON.parse(line);
-    if (type === 'ERROR') return fail(object);
+  const watch = await watchPods(admin, (type, object) => {
     changedMs = Date.now();
     const seen = viewOf(object);
     const pod = pods.get(seen.name) ?? seen;
@@ -68,12 +58,12 @@ export async function followPods(admin: ApiClient) {
   });
   return {
     pods(): PodView[] {
-      if (failure) throw failure;
+      watch.check();
       return [...pods.values()];
     },
     quietForMs: () => Date.now() - changedMs,
     /** Those since the last call. */
     takeMoves: () => pairUp(events.splice(0)),
-    stop: () => void watch.destroy(),
+    stop: watch.stop,
   };
 }
