@@ -35,7 +35,8 @@ provider:
   versionFunctions: false
   logRetentionInDays: ${param:logRetentionDays}
   iam:
-    role: !GetAtt FunctionRole.Arn
+    # With !GetAtt, osls would add a DependsOn that cfn-lint calls redundant.
+    role: !Sub ${FunctionRole.Arn}
   environment:
     DRY_RUN: ${param:dryRun}
     POWERTOOLS_SERVICE_NAME: ${self:custom.name}

@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
 import { RBAC_GROUP } from '../../functions/aws/advice.ts';
 import { parseClusterRef } from '../../functions/aws/arn.ts';
-import type { ClusterEntry } from '../../functions/aws/cluster-list.ts';
+import type { ClusterEntry, ClusterList } from '../../functions/aws/cluster-list.ts';
 import { InputError } from '../../functions/cluster/errors.ts';
+import type { Parameters } from './parameters.ts';
 
 /** A stack holds 500 resources, and the rest of ours fit in what this leaves. */
 const MOST_ACCESS_ENTRIES = 470;
@@ -13,11 +14,17 @@ export function whereabouts(entry: ClusterEntry, homeRegion: string): { name: st
 }
 
 /** A stack can only make an access entry in its own account and region. */
-export const canEnrol = (entry: ClusterEntry, homeRegion: string): boolean =>
+const canEnrol = (entry: ClusterEntry, homeRegion: string): boolean =>
   entry.accessEntry !== false &&
   !entry.roleArn &&
   !entry.kubeconfigSecret &&
   whereabouts(entry, homeRegion).region === homeRegion;
+
+export const enrolledBy = (
+  { accessEntry }: Parameters,
+  { clusters }: ClusterList,
+  homeRegion: string,
+): ClusterEntry[] => (accessEntry ? clusters.filter((entry) => canEnrol(entry, homeRegion)) : []);
 
 /** It depends on the name alone: under a new ID, CloudFormation would make a second entry before deleting the first. */
 const logicalId = (name: string) =>

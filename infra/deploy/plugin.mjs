@@ -1,5 +1,8 @@
 import { tsImport } from 'tsx/esm/api';
 
+// The SDK is pinned to releases that run on Node 20, so its notice about later ones is only noise.
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
+
 /** The osls plugin. osls cannot load TypeScript, so this only hands over to prepare.ts. */
 export default class Deploy {
   constructor(serverless, options, { log, writeText }) {

@@ -2,7 +2,7 @@ import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { InputError } from '../../functions/cluster/errors.ts';
 import { bundleFunctions } from '../scripts/bundle.mjs';
-import { canEnrol } from './access-entries.ts';
+import { enrolledBy } from './access-entries.ts';
 import { type Inputs, PACKAGE_FOLDER, readInputs } from './inputs.ts';
 import { nextSteps } from './next-steps.ts';
 import { type Parameters, parseParameters } from './parameters.ts';
@@ -45,7 +45,7 @@ export async function prepare(service: Service, run: Run): Promise<{ warnings: s
   }
   const parameters = parseParameters({ ...params.default, ...params[stage] }, assignments);
   const inputs = await readInputs(parameters, root, region);
-  const enrolled = parameters.accessEntry ? inputs.list.clusters.filter((entry) => canEnrol(entry, region)) : [];
+  const enrolled = enrolledBy(parameters, inputs.list, region);
   const deployed = { stackName, region, parameters, inputs, enrolled };
   completeStack(service, deployed);
   await buildPackage(root, inputs);

@@ -7,7 +7,9 @@ Resources:
       DashboardBody: !Sub |
         { "start": "-P1D", "widgets": [
           { "type": "alarm", "width": 24, "height": 2, "properties": {
-            "title": "Alarms", "alarms": ["${FailureAlarm.Arn}", "${SilenceAlarm.Arn}"] } },
+            "title": "Alarms", "alarms": [
+              "arn:${AWS::Partition}:cloudwatch:${AWS::Region}:${AWS::AccountId}:alarm:${self:custom.name}-failures",
+              "arn:${AWS::Partition}:cloudwatch:${AWS::Region}:${AWS::AccountId}:alarm:${self:custom.name}-silence" ] } },
           { "type": "metric", "width": 8, "height": 6, "properties": {
             "title": "Passes an hour", "region": "${AWS::Region}", "stat": "Sum", "period": 3600, "metrics": [
               ["EksDescheduler", "Passes", "service", "${self:custom.name}"],

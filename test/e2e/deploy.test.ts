@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { GetFunctionCommand, LambdaClient, ListFunctionsCommand } from '@aws-sdk/client-lambda';
 import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { MEMBER_ROLE } from '../support/functions.ts';
@@ -95,10 +95,8 @@ describe.skipIf(!hasControlPlane() || !hasTools('moto', 'cfn-lint', 'aws', 'node
       alarmTopic: 'arn:aws:sns:eu-west-1:123456789012:ops',
       memory: '2048',
     };
-    expect(await npmRun('package', params, '--package', join(templates.fleet, '..'))).toMatchObject({ code: 0 });
-    const deployed = await npmRun('deploy', { cluster: 'prod-eu' }, '--region', 'eu-west-1');
-    expect(deployed).toMatchObject({ code: 0 });
-    printed = deployed.stdout;
+    await npmRun('package', params, '--package', dirname(templates.fleet));
+    printed = await npmRun('deploy', { cluster: 'prod-eu' }, '--region', 'eu-west-1');
     templates.single = scratchFile(TEMPLATE, readRepositoryFile(`.serverless/${TEMPLATE}`));
   });
 
@@ -223,9 +221,9 @@ describe.skipIf(!hasControlPlane() || !hasTools('moto', 'cfn-lint', 'aws', 'node
 
   it('is not built from a bad policy', async () => {
     const bad = scratchFile('bad.json', policy({ PodLifeTime: { maxPodLifeTimeSecond: 60 } }));
-    const { code, stdout, stderr } = await npmRun('package', { cluster: 'prod-eu', policy: bad });
-    expect(code).toBe(1);
-    expect(stdout + stderr).toMatch(/bad.json line \d+: .*Did you mean maxPodLifeTimeSeconds/);
+    await expect(npmRun('package', { cluster: 'prod-eu', policy: bad })).rejects.toThrow(
+      /bad.json line \d+: .*Did you mean maxPodLifeTimeSeconds/,
+    );
   });
 
   it('is removed again', async () => {
@@ -234,7 +232,7 @@ describe.skipIf(!hasControlPlane() || !hasTools('moto', 'cfn-lint', 'aws', 'node
         ({ FunctionName }) => FunctionName,
       );
     expect((await names())?.sort()).toEqual(FUNCTIONS);
-    expect(await npmRun('remove', {}, '--region', 'eu-west-1')).toMatchObject({ code: 0 });
+    await npmRun('remove', {}, '--region', 'eu-west-1');
     expect(await names()).toEqual([]);
   });
 });

@@ -5,11 +5,14 @@ import { REPOSITORY, requireTool } from './tools.ts';
 
 export const readRepositoryFile = (path: string) => readFileSync(join(REPOSITORY, path), 'utf8');
 
-/** `npm run SCRIPT -- ARGS --param NAME=VALUE …` */
-export function npmRun(script: string, params: Record<string, string> = {}, ...args: string[]): Promise<Outcome> {
+/** `npm run SCRIPT -- ARGS --param NAME=VALUE …`. Returns what it printed, or throws that if it failed. */
+export async function npmRun(script: string, params: Record<string, string> = {}, ...args: string[]) {
   const assignments = Object.entries(params).flatMap(([name, value]) => ['--param', `${name}=${value}`]);
   const env = { SLS_AWS_MONITORING_FREQUENCY: '100', NO_COLOR: '1' };
-  return runCommand('npm', ['run', '--silent', script, '--', ...args, ...assignments], { cwd: REPOSITORY, env });
+  const line = ['run', '--silent', script, '--', ...args, ...assignments];
+  const { code, stdout, stderr } = await runCommand('npm', line, { cwd: REPOSITORY, env });
+  if (code !== 0) throw new Error(`npm run ${script} exited with ${code}:\n${stdout}${stderr}`);
+  return stdout;
 }
 
 /** The `aws lambda invoke` command lines in a text, each on one line. */

@@ -1,0 +1,79 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { parse } from 'yaml';
+import { parseClusterList } from '../../../functions/aws/cluster-list.ts';
+import { enrolledBy } from '../../../infra/deploy/access-entries.ts';
+import { readInputs } from '../../../infra/deploy/inputs.ts';
+import { nextSteps } from '../../../infra/deploy/next-steps.ts';
+import { PARAMETER_NAMES, parseParameters } from '../../../infra/deploy/parameters.ts';
+import { permissionsFor } from '../../../infra/deploy/permissions.ts';
+import { policy } from '../../support/objects.ts';
+import { scratchFile } from '../../support/processes.ts';
+import { readRepositoryFile } from '../../support/stack.ts';
+import { REPOSITORY } from '../../support/tools.ts';
+
+const region = 'eu-west-1';
+const manual = readRepositoryFile('docs/deploying.md');
+const defaults = parse(readRepositoryFile('serverless.yml'), { logLevel: 'silent' }).params.default;
+const documentedList = String(/```yaml\n(clusters:.*?)```/s.exec(manual)?.[1]);
+
+async function deployed(...assignments: string[]) {
+  const parameters = parseParameters(defaults, assignments);
+  const inputs = await readInputs(parameters, REPOSITORY, region);
+  return { stackName: 'stack', region, parameters, inputs, enrolled: enrolledBy(parameters, inputs.list, region) };
+}
+const withList = (list: unknown) => deployed(`clusters=${scratchFile('clusters.yml', list)}`);
+
+describe('what a deploy is given', () => {
+  it('may be the list in the manual, whose other clusters get the commands that enrol them', async () => {
+    const fleet = await withList(documentedList);
+    expect(fleet.enrolled.map(({ name }) => name)).toEqual(['prod-eu']);
+    const steps = nextSteps(fleet);
+    expect([...steps.matchAll(/--cluster-name (\S+)/g)].map(([, name]) => name)).toEqual([
+      'prod-us',
+      'payments',
+      'EACH_TAGGED_CLUSTER',
+    ]);
+    expect(steps).toContain(
+      '--region eu-central-1 --cluster-name payments --principal-arn arn:aws:iam::444455556666:role/',
+    );
+    expect(steps).toContain('--function-name stack-fan-out');
+  });
+
+  it('is packaged as a list that the function can read, with each policy file once', async () => {
+    const clusters = ['a', 'b', { name: 'c', policy: 'own.json' }, { name: 'd', policy: 'ssm:/d' }];
+    const file = scratchFile('clusters.yml', { clusters });
+    writeFileSync(join(file, '../own.json'), policy({ RemoveDuplicates: {} }));
+    const { files, environment } = (await deployed(`clusters=${file}`)).inputs;
+    const { list } = parseClusterList(String(files.get(String(environment.CLUSTER_LIST))), 'packaged', region);
+    const [shared, own] = ['dist/package/policies/1-default.yaml', 'dist/package/policies/2-own.json'];
+    expect(list.clusters.map((entry) => entry.policy)).toEqual([shared, shared, own, 'ssm:/d']);
+    expect([...files.keys()]).toEqual([shared, own, environment.CLUSTER_LIST]);
+  });
+
+  it('may leave out the access entry', async () => {
+    expect((await deployed('cluster=a', 'accessEntry=false')).enrolled).toEqual([]);
+    const fleet = await withList({ clusters: ['a', { name: 'old', accessEntry: false }] });
+    expect(fleet.enrolled.map(({ name }) => name)).toEqual(['a']);
+  });
+
+  it('fails the build when it names no cluster, a bad list or a missing policy', async () => {
+    await expect(withList('clusters:\n')).rejects.toThrow('must name a cluster');
+    await expect(withList('clusters:\n  - nmae: a')).rejects.toThrow(/line 2: .*Did you mean name/);
+    await expect(deployed('cluster=a', 'policy=absent.yaml')).rejects.toThrow('Cannot read the policy absent.yaml');
+  });
+
+  it('fails the build when one role cannot hold its clusters', async () => {
+    const grant = async (count: number) => {
+      const { inputs, parameters } = await withList({
+        clusters: Array.from({ length: count }, (_, index) => `cluster-${index}`),
+      });
+      return permissionsFor(inputs, parameters);
+    };
+    expect(await grant(600)).toHaveLength(10);
+    await expect(grant(1000)).rejects.toThrow('Find the clusters by tag');
+  });
+
+  it.each(PARAMETER_NAMES)('has %s in the manual', (name) => expect(manual).toContain(`\`${name}\``));
+});
