@@ -100,6 +100,15 @@ describe.skipIf(!hasControlPlane())('the command line, on a real API server', ()
     expect(proxy.requests.filter(({ method }) => method !== 'GET')).toEqual([]);
   });
 
+  it('charts the load of every node on a page, though the profile selects only one', async () => {
+    const nodes = ['a', 'b', 'c', 'd', 'e'].map((name) => node(name, { cpu: '4' }));
+    await plane.create(nodes, workload('web', ['e'], { cpu: '3' }));
+    const narrow = policy({ RemovePodsViolatingNodeTaints: {} }, { nodeSelector: 'kubernetes.io/hostname=a' });
+    const file = scratchFile('policy.json', narrow);
+    const { stdout } = await runCli(['plan', ...flags(), '--policy-config-file', file, '--output=html']);
+    expect(stdout).toMatch(/<td>e<\/td><td>[^<]*<\/td><td>75%<\/td>/);
+  });
+
   describe.skipIf(!hasTools('moto'))('with --cluster', () => {
     const moto = useMoto();
 
