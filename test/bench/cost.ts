@@ -15,11 +15,14 @@ const options = benchmarkCommand('npm run bench --')
   .description('Measures the time and memory of whole passes against a real API server.')
   .addOption(someOf('--rows <names>', 'what to measure', Object.keys(ROWS)))
   .option('--scale <factor>', `multiplies every cluster's size, down to ${FEWEST_NODES} nodes`, positive, 1)
+  .option('--repeats <count>', 'of each trial that evicts nothing; the median is shown', atLeast(1), 3)
   .option('--dump <folder>', 'only write a snapshot and the typical policy there, for profiling')
   .option('--nodes <count>', 'of the dumped cluster', atLeast(FEWEST_NODES), 1000)
   .addOption(new Option('--shape <name>', 'of the dumped cluster').choices(Object.keys(SHAPES)).default('roomy'))
   .parse()
-  .opts<SharedOptions & { rows: string[]; scale: number; dump?: string; nodes: number; shape: ShapeName }>();
+  .opts<
+    SharedOptions & { rows: string[]; scale: number; repeats: number; dump?: string; nodes: number; shape: ShapeName }
+  >();
 
 const { seed, scale } = options;
 
@@ -38,5 +41,5 @@ if (options.dump) {
   const printed = options.rows.map(async (name) => {
     console.log(`\n${await ROWS[name]?.({ lab, peer: peerOf(options), cluster })}`);
   });
-  await Promise.all([lab.runAll(), ...printed]);
+  await Promise.all([lab.runAll(options.repeats), ...printed]);
 }

@@ -3,12 +3,24 @@ import type { ControlPlane } from '../../support/control-plane.ts';
 import type { ClusterSpec } from '../generator/cluster.ts';
 import { onCluster, progress } from '../stage.ts';
 
+/** The middle one of a few runs, for work so short that one run would be mostly noise. */
+type MedianRun = <T extends { wallS: number }>(run: () => Promise<T>) => Promise<T>;
+
+const medianOf =
+  (count: number): MedianRun =>
+  async (run) => {
+    const first = await run();
+    const runs = [first];
+    while (runs.length < count) runs.push(await run());
+    return runs.sort((a, b) => a.wallS - b.wallS)[Math.floor(count / 2)] ?? first;
+  };
+
 export interface Trial<Result> {
   /** Trials of one name on one cluster are run once. */
   name: string;
   /** It leaves the cluster unfit for another trial. */
   evicts?: boolean;
-  run(plane: ControlPlane, spec: ClusterSpec): Promise<Result>;
+  run(plane: ControlPlane, medianRun: MedianRun): Promise<Result>;
 }
 
 interface Booking {
@@ -35,7 +47,7 @@ export class Lab {
     return getOrAdd(bookings, trial.name, () => booking(trial)).result as Promise<Result>;
   }
 
-  async runAll(): Promise<void> {
+  async runAll(repeats: number): Promise<void> {
     for (const { spec, bookings } of [...this.clusters.values()].sort((a, b) => a.spec.nodes - b.spec.nodes)) {
       const reading = [...bookings.values()].filter(({ trial }) => !trial.evicts);
       const evicting = [...bookings.values()].filter(({ trial }) => trial.evicts);
@@ -43,7 +55,7 @@ export class Lab {
       for (const sitting of sittings) {
         await onCluster(spec, async (plane) => {
           for (const { trial, resolve } of sitting) {
-            const result = await trial.run(plane, spec);
+            const result = await trial.run(plane, medianOf(repeats));
             progress(`${trial.name}: ${JSON.stringify(result, rounded)}`);
             resolve(result);
           }

@@ -10,14 +10,13 @@ import { REPOSITORY, requireTool } from '../../support/tools.ts';
 import { POLICIES } from '../policies.ts';
 import { type Cost, measure } from '../programs.ts';
 import type { Trial } from './lab.ts';
-import { medianRun } from './trials.ts';
 
 const COMMAND = ['test/bench/cost/invoke-once.mjs', 'dist/lambda/deschedule.mjs'].map((path) => join(REPOSITORY, path));
 
 /** The built function on Lambda's version of Node: it describes the cluster, signs in and makes a dry run. */
 export const coldInvocation: Trial<Cost & { nodeMs: number; initMs: number; invokeMs: number }> = {
   name: 'the function, cold',
-  async run(plane) {
+  async run(plane, medianRun) {
     const [moto, webhook] = await Promise.all([startMoto(), startTokenWebhook(plane), plane.grant('rbac.yml')]);
     try {
       await moto.addCluster(webhook.clusterName, plane);

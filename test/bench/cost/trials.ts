@@ -6,12 +6,6 @@ import type { PolicyName } from '../policies.ts';
 import { type Cost, type Peer, runOurs, runPeer } from '../programs.ts';
 import type { Trial } from './lab.ts';
 
-/** The middle one of a few runs, for work so short that one run would be mostly noise. */
-export async function medianRun<T extends { wallS: number }>(run: () => Promise<T>): Promise<T> {
-  const runs = [await run(), await run(), await run()] as [T, T, T];
-  return runs.sort((a, b) => a.wallS - b.wallS)[1];
-}
-
 /** As the API server counted them, whoever asked. */
 async function evictionsOn({ admin }: ControlPlane): Promise<number> {
   const metrics: string = await admin.request('GET', '/metrics');
@@ -42,7 +36,7 @@ export const livePass = (peer?: Peer): Trial<Cost & { evicted: number }> => ({
 
 export const idlePass = (peer?: Peer): Trial<Cost> => ({
   name: `${whose(peer)}, nothing to evict`,
-  async run(plane) {
+  async run(plane, medianRun) {
     const cost = await medianRun(() => pass(peer, plane.adminKubeconfig, 'idle'));
     await expectNoEvictions(plane);
     return cost;
@@ -85,7 +79,7 @@ async function download({ admin }: ControlPlane, reads: Exchange[]) {
 
 export const planBesideDownload: Trial<Cost & { planned: number; downloadS: number }> = {
   name: 'ours, a plan',
-  async run(plane) {
+  async run(plane, medianRun) {
     const plan = (kubeconfig: string) => runOurs('plan', kubeconfig, 'typical');
     const reads = await readsOf(plane, true, plan);
     const { wallS: downloadS } = await medianRun(() => download(plane, reads));

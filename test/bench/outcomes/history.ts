@@ -1,5 +1,6 @@
 import { groupBy } from '../../../functions/cluster/collections.ts';
 import type { ApiClient } from '../../support/api-client.ts';
+import { waitFor } from '../../support/processes.ts';
 import { watchPods } from '../../support/watch.ts';
 import { type PodView, viewOf } from './pods.ts';
 
@@ -45,7 +46,9 @@ export async function followPods(admin: ApiClient) {
   const pods = new Map<string, PodView>();
   const events: PodEvent[] = [];
   let changedMs = Date.now();
+  const marks = new Set<unknown>();
   const watch = await watchPods(admin, (type, object) => {
+    if (object.metadata.namespace === 'kube-system') marks.add(object.metadata.resourceVersion);
     changedMs = Date.now();
     const seen = viewOf(object);
     const pod = pods.get(seen.name) ?? seen;
@@ -60,6 +63,13 @@ export async function followPods(admin: ApiClient) {
     pods(): PodView[] {
       watch.check();
       return [...pods.values()];
+    },
+    /** Waits until every change so far has been seen, by making one more, to a DaemonSet's pod. */
+    async catchUp() {
+      const daemon = [...pods.values()].find(({ workload }) => !workload);
+      const annotations = { 'example.com/mark': String(marks.size) };
+      const { metadata } = await admin.patch(`Pod/kube-system/${daemon?.name}`, { metadata: { annotations } });
+      await waitFor('the watch to catch up', () => marks.has(metadata.resourceVersion));
     },
     quietForMs: () => Date.now() - changedMs,
     /** Those since the last call. */

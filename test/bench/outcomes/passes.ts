@@ -61,7 +61,7 @@ export async function observePasses(plane: ControlPlane, passes: number, runPass
       // A real pod takes longer to start than a pass takes to run.
       await plane.startKubelet({ starts: () => false });
       const entries = await runPass(plane.adminKubeconfig);
-      await waitFor('the evictions to be seen', () => history.quietForMs() > QUIET_MS);
+      await history.catchUp();
       const serving = byWorkload(history.pods().filter(({ state }) => state === 'running'));
       outcome.whollyDown.push(...replicated.filter((name) => !serving.has(name)));
       await plane.startKubelet();

@@ -1,0 +1,32 @@
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { cliReport, hasControlPlane, hasTools, REPOSITORY, runCommand, scratchFolder } from '../support/index.ts';
+
+async function bench(name: string, ...args: string[]) {
+  const command = ['--import', 'tsx', join('test', 'bench', name), ...args];
+  const { code, stdout, stderr } = await runCommand(process.execPath, command, { cwd: REPOSITORY });
+  expect(code, stderr).toBe(0);
+  return stdout;
+}
+
+describe.skipIf(!hasControlPlane() || !hasTools('time', 'moto', 'node24'))('the benchmarks, at a tiny size', () => {
+  it('measure every row of cost', async () => {
+    const output = await bench('cost.ts', '--scale=0.001', '--repeats=1');
+    expect(output.match(/^## /gm)).toHaveLength(10);
+    expect(output).toMatch(/\| evicted +\| +\| [1-9]\d* /);
+    expect(output).not.toMatch(/NaN|Infinity|undefined/);
+  });
+
+  it('count outcomes', async () => {
+    const output = await bench('outcomes.ts', '--nodes=10', '--shapes=roomy', '--passes=1');
+    const [, before, after] = /pods on tainted nodes +\| (\d+) +\| +\| (\d+) /.exec(output) ?? [];
+    expect(Number(after)).toBeLessThan(Number(before));
+    expect(output).toMatch(/of which Pending .* held/);
+  });
+
+  it('dump a cluster that the command line can plan', async () => {
+    const output = await bench('cost.ts', '--dump', scratchFolder(), '--nodes=10');
+    const { evictions } = await cliReport(output.trim().split(' ').slice(2));
+    expect(evictions).toContainEqual(expect.objectContaining({ strategy: 'RemovePodsViolatingNodeTaints' }));
+  });
+});
