@@ -1,5 +1,6 @@
 import { Agent as HttpAgent, type IncomingHttpHeaders } from 'node:http';
 import { Agent as HttpsAgent } from 'node:https';
+import { createSecureContext } from 'node:tls';
 import { urlToHttpOptions } from 'node:url';
 import type { Connection } from './connection.ts';
 import { KubeError, type Refusal, wasRefused } from './errors.ts';
@@ -7,7 +8,7 @@ import { type BodyReader, ExchangeError, exchange, wholeBody } from './http/exch
 import { type Errand, exchangeFailure, interruption, isPage, refusalOf, refusedError } from './http/failures.ts';
 import { RateLimit } from './http/rate-limit.ts';
 import type { TimeLimit } from './http/time-limit.ts';
-import { isRecord } from './shapes/shape.ts';
+import { isRecord, jsonIn } from './shapes/shape.ts';
 
 export interface Patience {
   readonly connectMs: number;
@@ -49,13 +50,16 @@ const MAX_RETRY_AFTER_MS = 60_000;
 const MAX_OBJECT_BYTES = 16 * 2 ** 20;
 const PASSING: readonly KubeError['name'][] = ['ClusterUnreachable', 'ApiUnavailable', 'BadReply'];
 
-function parseObject(body: Buffer): Record<string, unknown> {
-  // The parser's own message would quote the body, which may be a Secret.
-  try {
-    const json: unknown = JSON.parse(body.toString());
-    if (isRecord(json)) return json;
-  } catch {}
-  throw new SyntaxError('it is not a JSON object');
+function parseObject(body: Buffer, kind: string | undefined): Record<string, unknown> {
+  const json = jsonIn(body.toString());
+  if (isRecord(json) && (kind === undefined || json.kind === kind)) return json;
+  throw new TypeError(`it is not a ${kind ?? 'JSON object'}`);
+}
+
+/** One TLS context serves every connection; Node would otherwise parse the certificates anew for each. */
+function agentFor({ protocol }: URL, tls: Connection['tls']): HttpAgent {
+  if (protocol !== 'https:') return new HttpAgent({ keepAlive: true });
+  return new HttpsAgent({ keepAlive: true, servername: tls.servername, secureContext: createSecureContext(tls) });
 }
 
 /** Requests to one server: signed in, rate-limited, and tried again while that is safe and there is time. */
@@ -79,12 +83,11 @@ export class ApiClient {
     this.#patience = { ...DEFAULT_PATIENCE, ...patience };
     this.#address = { protocol, hostname, port };
     this.#basePath = url.pathname.replace(/\/$/, '');
-    const Agent = protocol === 'https:' ? HttpsAgent : HttpAgent;
-    this.#agent = connection.proxyAgent ?? new Agent({ ...connection.tls, keepAlive: true });
+    this.#agent = connection.proxyAgent ?? agentFor(url, connection.tls);
   }
 
-  json(call: Call): Promise<Record<string, unknown>> {
-    return this.stream(call, () => wholeBody(MAX_OBJECT_BYTES, parseObject));
+  json(call: Call, kind?: string): Promise<Record<string, unknown>> {
+    return this.stream(call, () => wholeBody(MAX_OBJECT_BYTES, (body) => parseObject(body, kind)));
   }
 
   /** Each attempt gets a reader of its own, so nothing of a failed one is kept. */

@@ -19,7 +19,7 @@ export async function readConfigMapKey(
   const client = new ApiClient(source);
   const limit = new TimeLimit(deadlineMs);
   const configMap = await client
-    .json({ what: `read the ${title}`, path, limit, role: 'rbac-policy-configmap.yml' })
+    .json({ what: `read the ${title}`, path, limit, role: 'rbac-policy-configmap.yml' }, 'ConfigMap')
     .catch(undefinedIfAbsent)
     .finally(() => {
       limit.endNow();

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { Named } from '../cluster/cluster.ts';
+import { InputError } from '../cluster/errors.ts';
 import type { PrometheusProvider } from '../policy/policy.ts';
 import { ApiClient, type Patience } from './client.ts';
 import { KubeError, undefinedIfAbsent, wasRefused } from './errors.ts';
@@ -23,8 +24,12 @@ export interface PrometheusAccess {
   readonly limit: TimeLimit;
 }
 
+const isWebUrl = (url: string): boolean => /^https?:\/\//i.test(url) && URL.canParse(url);
+
 /** The Service behind a `NAME.NAMESPACE.svc` URL, named as the API server's service proxy wants it. */
-export function proxiedService({ hostname, protocol, port }: URL): Named | undefined {
+export function proxiedService(url: string): Named | undefined {
+  if (!isWebUrl(url)) return undefined;
+  const { hostname, protocol, port } = new URL(url);
   const [, name, namespace] = /^([^.]+)\.([^.]+)\.svc(\.[^.]+\.local)?\.?$/.exec(hostname) ?? [];
   if (!name || !namespace) return undefined;
   return { namespace, name: protocol === 'https:' ? `https:${name}:${port || 443}` : `${name}:${port || 80}` };
@@ -34,7 +39,7 @@ async function tokenHeaders({ cluster, limit }: PrometheusAccess, { namespace, n
   const title = `Secret ${namespace}/${name}`;
   const path = `/api/v1/namespaces/${encodeURIComponent(namespace)}/secrets/${encodeURIComponent(name)}`;
   const secret = await cluster
-    .json({ what: `read the ${title}`, path, limit, role: TOKEN_ROLE })
+    .json({ what: `read the ${title}`, path, limit, role: TOKEN_ROLE }, 'Secret')
     .catch(undefinedIfAbsent);
   const encoded = isRecord(secret?.data) ? secret.data[TOKEN_KEY] : undefined;
   const token = typeof encoded === 'string' ? Buffer.from(encoded, 'base64').toString().trim() : '';
@@ -97,10 +102,12 @@ export function sharesByNode(reply: unknown): Map<string, number> {
 }
 
 export async function queryPrometheus(access: PrometheusAccess, query: string): Promise<Map<string, number>> {
+  if (!isWebUrl(access.provider.url))
+    throw new InputError('The URL of Prometheus must start with https:// or http://.');
   const url = new URL(access.provider.url);
   url.pathname = `${url.pathname.replace(/\/+$/, '')}/api/v1/query`;
   // A space must be %20: SigV4 does not read + as one.
   url.search = `${url.search && `${url.search}&`}query=${encodeURIComponent(query)}`;
-  const service = proxiedService(url);
+  const service = proxiedService(url.href);
   return sharesByNode(await (service ? askThroughProxy(access, service, url) : askDirectly(access, url)));
 }

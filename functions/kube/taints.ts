@@ -20,7 +20,7 @@ export async function setPackingTaint(client: ApiClient, node: string, untilMs: 
   const what = `${untilMs === undefined ? 'remove the packing taint from' : 'put the packing taint on'} ${node}`;
   const call = { what, path: `/api/v1/nodes/${encodeURIComponent(node)}`, limit, role: PACKING_ROLE };
   for (let conflicts = 0; ; conflicts++) {
-    const { metadata, spec } = (await client.json(call).catch(undefinedIfAbsent)) ?? {};
+    const { metadata, spec } = (await client.json(call, 'Node').catch(undefinedIfAbsent)) ?? {};
     if (!isRecord(metadata)) return;
     const present = isRecord(spec) && Array.isArray(spec.taints) ? spec.taints : [];
     const taints = present.filter((taint) => !isRecord(taint) || taint.key !== PACKING_TAINT);
@@ -30,7 +30,7 @@ export async function setPackingTaint(client: ApiClient, node: string, untilMs: 
     // A patch replaces the whole list. The version keeps it from undoing a taint that somebody has just added.
     const body = { metadata: { resourceVersion: metadata.resourceVersion }, spec: { taints } };
     try {
-      await client.json({ ...call, method: 'PATCH', body }).catch(undefinedIfAbsent);
+      await client.json({ ...call, method: 'PATCH', body }, 'Node').catch(undefinedIfAbsent);
       return;
     } catch (error) {
       if (!wasRefused(error, 409) || conflicts === MAX_CONFLICTS) throw error;

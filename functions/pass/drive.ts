@@ -1,7 +1,8 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { plural } from '../cluster/words.ts';
 import { planPass } from '../planner/planner.ts';
 import type { Eviction, Plan, PlanInput, Reply, Settlement, Step } from '../planner/protocol.ts';
-import type { Log } from './options.ts';
+import type { Log, PassOptions } from './options.ts';
 import type { Schedule } from './schedule.ts';
 
 /** Carries out the planner's evictions. A plan and a live run differ only in this. */
@@ -22,11 +23,13 @@ export function logEviction(log: Log, message: string, { entry }: Eviction): voi
   log.info(message, { namespace, pod, node, profile, strategy, reason, destination });
 }
 
-export function dryDriver(log: Log): Driver {
+export function dryDriver({ log, onProgress }: Pick<PassOptions, 'log' | 'onProgress'>): Driver {
+  let planned = 0;
   const settled: Settlement[] = [];
   return {
     start(eviction) {
       logEviction(log, 'would evict', eviction);
+      onProgress?.(`planned ${plural(++planned, 'eviction')}`);
       settled.push({ eviction });
       return true;
     },

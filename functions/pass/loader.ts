@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { type Cluster, EMPTY_CLUSTER } from '../cluster/cluster.ts';
 import { undefinedIfAbsent } from '../kube/errors.ts';
 import { type ApiObject, DEPLOYMENT_CONFIGS, type Kind, type ModelItem, PODS } from '../kube/kinds.ts';
@@ -7,6 +8,9 @@ import { assemble } from '../kube/to-model.ts';
 import type { Session } from './session.ts';
 
 export type Scope = Pick<ListOptions<unknown>, 'namespace' | 'selectors'>;
+
+/** Each takes a connection, and most lists are quicker than a TLS handshake. */
+const MAX_LISTS_AT_ONCE = 6;
 
 /** Commas without `toLocaleString`, whose first use loads megabytes of locale data. */
 export const readSoFar = (count: number, what: string): string =>
@@ -19,6 +23,7 @@ const namesDeploymentConfig = ({ controllers, autoscalers }: Cluster): boolean =
 /** Lists objects into the model. */
 export class Loader {
   readonly #sharing = new Sharing();
+  readonly #inTurn = pLimit(MAX_LISTS_AT_ONCE);
 
   /** `onList` is handed each whole list as `record` wrote its objects down. */
   constructor(
@@ -33,10 +38,10 @@ export class Loader {
     const onCount = showsProgress ? (count: number) => onProgress(readSoFar(count, 'pods')) : undefined;
     const options = { ...scope, limit: schedule.work, onCount };
     const toModel = (object: ApiObject) => kind.toModel(object, this.#sharing);
-    if (!tap) return list(client, kind, { ...options, keep: toModel });
+    if (!tap) return this.#inTurn(() => list(client, kind, { ...options, keep: toModel }));
 
     const keep = (object: ApiObject) => ({ item: toModel(object), record: tap.record(kind, object) });
-    const kept = await list(client, kind, { ...options, keep });
+    const kept = await this.#inTurn(() => list(client, kind, { ...options, keep }));
     tap.onList(kept.map(({ record }) => record));
     return kept.map(({ item }) => item);
   }

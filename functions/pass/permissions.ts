@@ -24,7 +24,7 @@ const listing = ({ apiVersion, resource }: Kind): Permission => ({
 });
 
 function forPrometheus({ url, auth }: PrometheusProvider): Permission[] {
-  const service = proxiedService(new URL(url));
+  const service = proxiedService(url);
   if (service) return [{ verbs: ['get'], group: '', resource: 'services/proxy', object: service, role: PROXY_ROLE }];
   if (auth.kind !== 'kubernetesSecret') return [];
   return [{ verbs: ['get'], group: '', resource: 'secrets', object: auth.secret, role: TOKEN_ROLE }];

@@ -32,7 +32,7 @@ type Ending = Planned | { readonly skipped: Stop } | { readonly interrupted: Sto
 
 async function planOnly({ input, warnings }: LoadedInput, schedule: Schedule, options: PassOptions): Promise<Planned> {
   const loadedAtMs = performance.now();
-  return { ...(await drive(input, dryDriver(options.log), schedule)), loadedAtMs, warnings };
+  return { ...(await drive(input, dryDriver(options), schedule)), loadedAtMs, warnings };
 }
 
 async function planFromCluster(session: Session, options: PassOptions, nodes: Node[], nowMs: number): Promise<Ending> {

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import type { ApiClient, Call } from '../client.ts';
-import { KubeError, undefinedIfAbsent, wasRefused } from '../errors.ts';
+import { undefinedIfAbsent, wasRefused } from '../errors.ts';
 import type { TimeLimit } from '../http/time-limit.ts';
 import { microTime } from '../shapes/scalars.ts';
-import { isOurLease, LEASE, LEASE_TYPE, type LeaseState, leaseStateOf, MEMORY_ANNOTATION } from './state.ts';
+import { LEASE, LEASE_TYPE, type LeaseState, leaseStateOf, MEMORY_ANNOTATION } from './state.ts';
 
 const PATH = `/apis/${LEASE_TYPE.apiVersion}/namespaces/${LEASE.namespace}/leases/${LEASE.name}`;
 const TITLE = `the Lease ${LEASE.namespace}/${LEASE.name}`;
@@ -15,13 +15,7 @@ const MAX_CONFLICTS = 5;
 
 async function request(client: ApiClient, call: Omit<Call, 'path'>): Promise<LeaseState> {
   // Evictions that wait for the rate limit must not cost us the lock.
-  const reply = await client.json({ ...call, path: PATH, skipsQueue: true });
-  if (isOurLease(reply)) return leaseStateOf(reply);
-  throw new KubeError(
-    'BadReply',
-    `Could not ${call.what}: the reply is something else.`,
-    'Check any proxy on the way.',
-  );
+  return leaseStateOf(await client.json({ ...call, path: PATH, skipsQueue: true }, LEASE_TYPE.kind));
 }
 
 export const readLease = (client: ApiClient, limit: TimeLimit): Promise<LeaseState | undefined> =>

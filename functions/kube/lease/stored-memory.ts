@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { EMPTY_MEMORY, type Memory } from '../../planner/memory.ts';
+import { jsonIn } from '../shapes/shape.ts';
 
 const VERSION = 1;
 
@@ -47,14 +48,6 @@ export function encodeMemory({ backOffs, moves }: Memory): string {
     ),
   };
   return JSON.stringify(rows);
-}
-
-function jsonIn(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 export function decodeMemory(text: string | undefined): { memory: Memory; warnings: string[] } {

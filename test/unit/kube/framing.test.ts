@@ -1,0 +1,138 @@
+import fc from 'fast-check';
+import protobuf from 'protobufjs/minimal.js';
+import { describe, expect, it } from 'vitest';
+import { InputError } from '../../../functions/cluster/errors.ts';
+import { JsonDocuments } from '../../../functions/kube/framing/json-documents.ts';
+import { ProtobufListReader } from '../../../functions/kube/framing/protobuf-list.ts';
+import { pod } from '../../../functions/kube/shapes/pod.ts';
+import { inChunks } from './chunks.ts';
+
+const sizes = fc.array(fc.integer({ min: 1, max: 200 }), { minLength: 1, maxLength: 5 });
+const SEEDED = { seed: 1, numRuns: 300 };
+
+/** The bytes with some of them overwritten. */
+const damaged = (bytes: Buffer) =>
+  fc.array(fc.tuple(fc.nat(bytes.length - 1), fc.nat(255)), { minLength: 1, maxLength: 4 }).map((changes) => {
+    const copy = Buffer.from(bytes);
+    for (const [at, value] of changes) copy[at] = value;
+    return copy;
+  });
+
+describe('a protobuf list', () => {
+  const field = (number: number, ...parts: (Buffer | string)[]) =>
+    Buffer.from(
+      protobuf.Writer.create()
+        .uint32(number * 8 + 2)
+        .bytes(Buffer.concat(parts.map((part) => Buffer.from(part))))
+        .finish(),
+    );
+  const item = (name: string) =>
+    field(2, field(1, field(1, name), field(17, 'unread'.repeat(30))), field(2, field(10, 'node')));
+  const START = Buffer.concat([Buffer.from('k8s\0'), field(1, field(1, 'v1'), field(2, 'PodList'))]);
+  const body = (names: string[]) => Buffer.concat([START, field(2, field(1, field(3, 'next')), ...names.map(item))]);
+
+  function read(bytes: Buffer, chunkSizes?: number[]) {
+    const names: unknown[] = [];
+    const reader = new ProtobufListReader(pod, ({ metadata }) => names.push(metadata?.name));
+    for (const chunk of inChunks(bytes, chunkSizes)) reader.push(chunk);
+    return { names, ...reader.end() };
+  }
+
+  it('gives the same items wherever the chunks break', () => {
+    const names = fc.array(fc.string({ unit: 'grapheme', minLength: 1 }));
+    const property = fc.property(names, sizes, (names, chunkSizes) => {
+      const withTrailer = Buffer.concat([body(names), field(3), field(4)]);
+      expect(read(withTrailer, chunkSizes)).toEqual({ names, kind: 'PodList', continueToken: 'next' });
+    });
+    fc.assert(property, SEEDED);
+  });
+
+  it('is an error when cut at any byte, even between two items', () => {
+    const whole = body(['a', 'b', 'c']);
+    for (let length = 0; length < whole.length; length++) {
+      expect(() => read(whole.subarray(0, length))).toThrow('stops before its end');
+    }
+  });
+
+  it('gives items or a decoding error for damaged bytes', () => {
+    const property = fc.property(damaged(body(['a', 'b'])), sizes, (bytes, chunkSizes) => {
+      try {
+        return read(bytes, chunkSizes).names.length < bytes.length;
+      } catch (error) {
+        return error instanceof Error && !(error instanceof TypeError);
+      }
+    });
+    fc.assert(property, { ...SEEDED, numRuns: 3000 });
+  });
+
+  it('refuses a huge item from its length alone, inside a list of more than 4 GiB', () => {
+    const lengths = protobuf.Writer.create()
+      .uint32(18)
+      .uint64(2 ** 33)
+      .uint32(18)
+      .uint32(2 ** 30)
+      .finish();
+    expect(() => read(Buffer.concat([START, lengths]))).toThrow('larger than 16 MiB');
+  });
+
+  it('refuses what is not protobuf', () => {
+    expect(() => read(Buffer.from('<html>'))).toThrow('not Kubernetes protobuf');
+  });
+});
+
+describe('a JSON list', () => {
+  function read(text: string | Buffer, chunkSizes?: number[]) {
+    const seen = { items: [] as unknown[], documents: [] as unknown[] };
+    const documents = new JsonDocuments({
+      item: (item) => seen.items.push(item),
+      document: (each) => seen.documents.push(each),
+    });
+    for (const chunk of inChunks(Buffer.from(text), chunkSizes)) documents.push(chunk);
+    documents.end();
+    return seen;
+  }
+
+  it('gives what JSON.parse gives, wherever the chunks break', () => {
+    const tricky = fc.string({ unit: fc.constantFrom(...'"\\{}[]:,é\n', '"items":[') });
+    const object = fc.dictionary(
+      fc.oneof(tricky, fc.constant('items')),
+      fc.oneof(tricky, fc.jsonValue({ maxDepth: 3 })),
+    );
+    const property = fc.property(object, fc.array(object), sizes, fc.nat(2), (around, items, chunkSizes, indent) => {
+      const text = JSON.stringify({ before: [around], around, items, after: [around] }, null, indent);
+      const { items: expected, ...rest } = JSON.parse(text);
+      expect(read(text, chunkSizes)).toEqual({ items: expected, documents: [{ ...rest, items: [] }] });
+    });
+    fc.assert(property, SEEDED);
+  });
+
+  const SAMPLE = Buffer.from('{"kind":"List","items":[{"a":"x\\"y"},{"b":[1,{}]}],"metadata":{}}');
+
+  it('is an error when cut at any byte', () => {
+    for (let length = 1; length < SAMPLE.length; length++) {
+      expect(() => read(SAMPLE.subarray(0, length))).toThrow('stops before its end');
+    }
+  });
+
+  it('gives an input error for damaged text, or accepts what JSON.parse accepts', () => {
+    const property = fc.property(damaged(SAMPLE), sizes, (bytes, chunkSizes) => {
+      try {
+        if (read(bytes, chunkSizes).documents.length > 1) return true;
+      } catch (error) {
+        return error instanceof InputError;
+      }
+      return typeof JSON.parse(bytes.toString()) === 'object';
+    });
+    fc.assert(property, { ...SEEDED, numRuns: 5000 });
+  });
+
+  it.each([
+    ['{"items":[{} {}]}', 'line 1: this is not valid JSON'],
+    ['{"items":[\n{},\n{"a":1,\n"b":{"a":1},\n"a":2}]}', 'line 5: the key "a" appears twice'],
+    ['{"items":[{}],"items":[{}]}', 'the key "items" appears twice'],
+    [`{"a":${'['.repeat(1000)}`, 'nests deeper than 100 levels'],
+    [`{"items":[{"a":"${'x'.repeat(33 * 2 ** 20)}"}]}`, 'larger than 32 MiB'],
+  ])('refuses faulty text number %#', (text, message) => {
+    expect(() => read(text)).toThrow(message);
+  });
+});

@@ -1,0 +1,44 @@
+import fc from 'fast-check';
+import { describe, expect, it } from 'vitest';
+import { decodeMemory, encodeMemory, MAX_MEMORY_BYTES } from '../../../functions/kube/lease/stored-memory.ts';
+import { type BackOff, EMPTY_MEMORY, type RememberedMove } from '../../../functions/planner/memory.ts';
+
+const text = fc.string({ unit: 'grapheme' });
+const timeMs = fc.integer({ min: 0, max: 2 ** 43 });
+const move: fc.Arbitrary<RememberedMove> = fc.record(
+  { workload: text, strategy: text, node: text, atMs: timeMs, topologyKey: text, restart: fc.constant(true as const) },
+  { requiredKeys: ['workload', 'strategy', 'node', 'atMs'] },
+);
+const cause = fc.constantFrom<BackOff['cause']>('CameBack', 'StayedPending');
+const backOff = fc.record({ workload: text, strategy: text, failures: fc.nat(), cause, untilMs: timeMs });
+const memory = fc.record({ moves: fc.array(move), backOffs: fc.array(backOff) });
+
+describe('the memory on the Lease', () => {
+  it('comes back as it was stored', () => {
+    const property = fc.property(memory, (stored) => {
+      expect(decodeMemory(encodeMemory(stored))).toEqual({ memory: stored, warnings: [] });
+    });
+    fc.assert(property, { seed: 1 });
+  });
+
+  it('is bounded, and keeps the front of both lists', () => {
+    const many = <T>(each: fc.Arbitrary<T>) => fc.sample(each, { seed: 1, numRuns: 5000 });
+    const [moves, backOffs] = [many(move), many(backOff)];
+    const encoded = encodeMemory({ moves, backOffs });
+    const kept = decodeMemory(encoded).memory;
+    expect(Buffer.byteLength(encoded)).toBeLessThanOrEqual(MAX_MEMORY_BYTES);
+    expect(Math.min(kept.moves.length, kept.backOffs.length)).toBeGreaterThan(200);
+    expect(kept).toEqual({
+      moves: moves.slice(0, kept.moves.length),
+      backOffs: backOffs.slice(0, kept.backOffs.length),
+    });
+  });
+
+  it('is empty, with a warning, for anything else', () => {
+    const wrongRows = fc.jsonValue().map((row) => JSON.stringify({ version: 1, moves: [row], backOffs: [] }));
+    const property = fc.property(fc.oneof(fc.string(), fc.json(), wrongRows), (written) => {
+      expect(decodeMemory(written)).toEqual({ memory: EMPTY_MEMORY, warnings: [expect.stringContaining('damaged')] });
+    });
+    fc.assert(property, { seed: 1, numRuns: 500 });
+  });
+});
