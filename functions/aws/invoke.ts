@@ -19,10 +19,10 @@ const SHORTEST_WAIT_MS = 1000;
 const NEVER_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN)$/;
 
 // The SDK would send the event again after a lost reply, and a pass takes as long as it takes.
-const client = new LambdaClient({
+const ONE_PATIENT_ATTEMPT = {
   maxAttempts: 1,
   requestHandler: { connectionTimeout: CLIENT_LIMITS.requestHandler.connectionTimeout },
-});
+};
 
 function neverRan({ name, cause }: AwsError): boolean {
   const status = httpStatusOf(cause) ?? 0;
@@ -46,7 +46,11 @@ async function send(functionName: string, event: object, waitMs: number): Promis
     InvocationType: wait ? 'RequestResponse' : 'Event',
     Payload: JSON.stringify(event),
   });
-  return callAws(call, async (options) => readReply(await client.send(command, options)));
+  // A connection kept from an earlier run may have died while the function was frozen, and there is no second attempt.
+  const client = new LambdaClient(ONE_PATIENT_ATTEMPT);
+  return callAws(call, async (options) => readReply(await client.send(command, options))).finally(() =>
+    client.destroy(),
+  );
 }
 
 /**

@@ -3,6 +3,7 @@ import { chooseTarget, type Target } from '../aws/fleet.ts';
 import { countPass, countsAsFailure } from '../aws/metrics.ts';
 import { openTarget } from '../aws/open-target.ts';
 import { readPolicy } from '../aws/read-policy.ts';
+import type { Log } from '../pass/options.ts';
 import { runPass } from '../pass/run-pass.ts';
 import { type Report, skippedReport } from '../planner/report.ts';
 import { selectProfiles } from '../policy/narrow.ts';
@@ -12,6 +13,12 @@ import { lambdaHandler, logger, noteCluster } from './middleware.ts';
 import { functionRoleArn, isDryRun, policyLocation, readDeployment } from './settings.ts';
 
 const STILL_DRY = 'An event cannot turn a dry run live. Deploy with --param dryRun=false, and see the cluster list.';
+
+const log: Log = {
+  debug: (message, fields = {}) => logger.debug(message, fields),
+  info: (message, fields = {}) => logger.info(message, fields),
+  warn: (message, fields = {}) => logger.warn(message, fields),
+};
 
 interface Request {
   readonly profiles: readonly string[] | undefined;
@@ -25,7 +32,7 @@ async function passOver(target: Target, { profiles, dryRun, deadlineMs }: Reques
   const { source } = opened;
   const whole = await readPolicy(policyLocation(target), source.connection, deadlineMs);
   const policy = await renamingInputErrors('InvalidEvent', () => selectProfiles(whole, profiles));
-  return (await runPass({ source, policy, dryRun, deadlineMs, log: logger })).report;
+  return (await runPass({ source, policy, dryRun, deadlineMs, log })).report;
 }
 
 /** A scheduled pass returns its report to nobody, so the log gets all of it but the evictions, which it already has. */

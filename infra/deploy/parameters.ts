@@ -50,8 +50,7 @@ const PARAMETERS = z.object({
   silenceHours: wholeNumber(1, LONGEST_SILENCE_HOURS).optional(),
   memory: wholeNumber(128, 10_240),
   timeout: wholeNumber(30, 900),
-  // The SDK keeps at most 50 connections.
-  concurrency: wholeNumber(1, 50),
+  concurrency: wholeNumber(1, 200),
   logRetentionDays: z.enum(RETENTION_DAYS.map(String), `must be one of ${RETENTION_DAYS.join(', ')}`),
   prometheusSecrets: listOf(SECRET_ID, 'names or ARNs of secrets'),
   prometheusWorkspaces: listOf(arnOf('aps', 'workspace/[\\w-]+'), 'ARNs of Prometheus workspaces'),

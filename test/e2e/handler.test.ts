@@ -4,6 +4,7 @@ import { PutParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { scheduledEvent, startFunctions } from '../support/functions.ts';
 import {
+  faults,
   hasControlPlane,
   hasTools,
   kubeconfigText,
@@ -25,6 +26,7 @@ describe.skipIf(!hasControlPlane() || !hasTools('moto'))('the bundled deschedule
   const plane = useControlPlane();
   const moto = useMoto();
   const aws = useFaultProxy(moto);
+  const api = useFaultProxy(plane);
   beforeAll(async () => void (await moto.addCluster('test', plane)));
 
   const deploy = (env: Record<string, string> = {}) =>
@@ -205,6 +207,38 @@ describe.skipIf(!hasControlPlane() || !hasTools('moto'))('the bundled deschedule
       errorMessage: expect.stringMatching(/^s3:\/\/policies\/live.yaml line 4: .*maxNoOfPodsToEvictTotal/),
     });
     expect(lambda.log.join()).not.toContain(plane.tokens.descheduler);
+  });
+
+  it('returns and counts a partial report when a strategy cannot run', async () => {
+    await plane.create(drifted());
+    const usage = {
+      thresholds: { cpu: 20 },
+      targetThresholds: { cpu: 70 },
+      metricsUtilization: { source: 'KubernetesMetrics' },
+    };
+    const text = policy(
+      { ...TAINTS, LowNodeUtilization: usage },
+      { metricsProviders: [{ source: 'KubernetesMetrics' }] },
+    );
+    const lambda = await deploy({ POLICY: scratchFile('policy.json', text) });
+    expect(await lambda.invoke('deschedule')).toMatchObject({
+      reason: 'StrategyFailed',
+      evictions: [{ name: 'web-0' }],
+    });
+    expect(lambda.metrics()).toMatchObject([{ Passes: 1, PartialPasses: 1, FailedPasses: 1 }]);
+  });
+
+  it("returns a partial report before Lambda's timeout when the API server stalls", async () => {
+    await plane.create(drifted());
+    await moto.addCluster('slow', { url: api.url, ca: plane.ca });
+    plane.webhook.clusterName = 'slow';
+    api.inject({ path: '/api/v1/pods', fault: faults.hang() });
+    const lambda = await startFunctions({ CLUSTER: 'slow', POLICY }, 7000);
+    expect(await lambda.invoke('deschedule')).toMatchObject({
+      status: 'partial',
+      reason: 'DeadlineReached',
+      evictions: [],
+    });
   });
 
   it('refuses a broken kubeconfig without quoting it', async () => {
