@@ -39,10 +39,12 @@ export function parseWithSchema<Schema extends z.ZodType>(
   schema: Schema,
   content: string | Uint8Array,
   origin: string,
+  checkAsWritten?: (document: Source, problems: Problems) => void,
 ): { value: z.output<Schema>; warnings: string[] } {
   const { documents, problems } = new InputFile(content, origin);
   const [document, second] = documents;
   if (second) problems.error(second, 'a second document starts here. Join the two, or remove one.');
+  checkAsWritten?.(document, problems);
   const result = check(schema, document, problems);
   if (!result.success || problems.hasErrors) throw problems.toError();
   return { value: result.data, warnings: problems.warnings };
