@@ -1,6 +1,8 @@
 import * as z from 'zod';
 import { messageOf } from '../cluster/errors.ts';
 import { parseWithSchema } from '../policy/documents.ts';
+import type { Problems } from '../policy/problems.ts';
+import type { Source } from '../policy/source.ts';
 import { isClusterRef, parseArn, parseClusterRef, REGION, ROLE_ARN, SECRET_ID } from './arn.ts';
 import { parsePolicySource } from './policy-source.ts';
 
@@ -110,12 +112,20 @@ function listSchema(homeRegion: string) {
     );
 }
 
+/** Read as absent, a blank `dryRun` or `roleArn` would make a cluster live, or pick its namesake in this account. */
+function refuseBlanks(document: Source, problems: Problems): void {
+  const entries = [...document.at('clusters').items, ...document.at('discover').items];
+  for (const field of entries.flatMap(({ children }) => [...children.values()])) {
+    if (field.value === null) problems.error(field, `${field.name} has no value. Give it one, or remove the key.`);
+  }
+}
+
 /** Throws an `InputError` that gives each error with its line. `homeRegion` is that of an entry that names none. */
 export function parseClusterList(
   content: string | Uint8Array,
   origin: string,
   homeRegion: string,
 ): { list: ClusterList; warnings: string[] } {
-  const { value, warnings } = parseWithSchema(listSchema(homeRegion), content, origin);
+  const { value, warnings } = parseWithSchema(listSchema(homeRegion), content, origin, refuseBlanks);
   return { list: { clusters: value.clusters.map(asEntry), discover: value.discover }, warnings };
 }

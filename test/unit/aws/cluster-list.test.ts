@@ -44,6 +44,7 @@ describe('a cluster list', () => {
     ['clusters: [a]\ndryRun: true', /line 2: unknown key "dryRun".*belongs under clusters/],
     ['clusters:\n  - name: a\n    dryRun: maybe', /line 3: .*must be true or false/],
     ['clusters:\n  - a\n  - arn:aws:eks:eu-west-1:111122223333:cluster/a', /line 3: .*a is listed twice/],
+    ['clusters:\n  - name: a\n    dryRun:', /line 3: clusters\[0\].dryRun has no value/],
     ['clusters: [a]\nclusters: [b]', /line 2: .*clusters/],
     ['clusters:\n\t- a', /line 2: .*tab/i],
     ['clusters: [a]\n---\nclusters: [b]', /second document/],
