@@ -47,11 +47,13 @@ describe('package.json', () => {
   const { dependencies = {}, devDependencies = {} } = JSON.parse(read('package.json'));
 
   it('has as dependencies exactly the packages that functions/ imports', () => {
-    expect(Object.keys(dependencies).sort()).toEqual([...packagesUsedIn('functions')].sort());
+    const onlyTypes = ['aws-lambda'];
+    expect([...Object.keys(dependencies), ...onlyTypes].sort()).toEqual([...packagesUsedIn('functions')].sort());
   });
 
   it('has no development dependency that is neither imported nor run', () => {
-    const notImported = ['@biomejs/biome', '@types/node', 'serverless', 'tsx', 'typescript'];
+    const types = ['@types/aws-lambda', '@types/js-yaml', '@types/node'];
+    const notImported = ['@biomejs/biome', 'serverless', 'tsx', 'typescript', ...types];
     const used = new Set([...packagesUsedIn('test', 'infra'), ...notImported]);
     expect(Object.keys(devDependencies).filter((name) => !used.has(name))).toEqual([]);
   });
