@@ -81,7 +81,8 @@ describe('fan-out', () => {
   it('still starts the other clusters when stuck ones take up all its time', async () => {
     const { seen, env } = await recordInvocations((name) => name === 'stuck');
     const settings = { ...env, CLUSTER_LIST: listOf({ clusters: ['stuck', 'next'] }), CONCURRENCY: '1' };
-    const lambda = await startFunctions(settings, 6000);
+    const lambda = await startFunctions(settings, 5000);
+    await lambda.warmUp('fan-out');
     expect((await lambda.invoke('fan-out', { wait: true })).clusters).toMatchObject([
       { cluster: 'stuck', status: 'unknown' },
       { cluster: 'next', status: 'started' },

@@ -233,7 +233,8 @@ describe.skipIf(!hasControlPlane() || !hasTools('moto'))('the bundled deschedule
     await moto.addCluster('slow', { url: api.url, ca: plane.ca });
     plane.webhook.clusterName = 'slow';
     api.inject({ path: '/api/v1/pods', fault: faults.hang() });
-    const lambda = await startFunctions({ CLUSTER: 'slow', POLICY }, 7000);
+    const lambda = await startFunctions({ CLUSTER: 'slow', POLICY }, 6000);
+    await lambda.warmUp('deschedule');
     expect(await lambda.invoke('deschedule')).toMatchObject({
       status: 'partial',
       reason: 'DeadlineReached',

@@ -12,7 +12,12 @@ export async function startFunctions(env: LambdaFunction['env'], timeoutMs?: num
     'fan-out': { file: builtFunction('fan-out'), env: { DESCHEDULE_FUNCTION: 'deschedule', ...env }, timeoutMs },
   });
   onTestFinished(lambda.stop);
-  return { ...lambda, metrics: () => lambda.records().filter((record) => '_aws' in record) };
+  return {
+    ...lambda,
+    metrics: () => lambda.records().filter((record) => '_aws' in record),
+    /** Starts the process with an event that it refuses, so that a short timeout is not spent on that. */
+    warmUp: (name: string) => lambda.invoke(name, 'warm up'),
+  };
 }
 
 /** With these, moto puts what is made in the account of `MEMBER_ROLE`. */
