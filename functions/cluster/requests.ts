@@ -21,6 +21,7 @@ export interface PodRequests {
 }
 
 type Totals = Map<string, bigint>;
+type Nanos = ReadonlyMap<string, bigint>;
 
 /** What the scheduler's scoring assumes of a container that does not say. */
 const ASSUMED: Quantities = new Map([
@@ -28,15 +29,27 @@ const ASSUMED: Quantities = new Map([
   ['memory', '200Mi'],
 ]);
 
-const parsed = (quantities: Quantities | undefined): Totals =>
-  new Map(Array.from(quantities ?? [], ([resource, text]) => [resource, parseNanos(text)]));
+const NOTHING: Nanos = new Map();
 
-function add(totals: Totals, more: Totals): Totals {
+/** Containers with equal requests mostly share one map, and each is read several times. */
+const alreadyParsed = new WeakMap<Quantities, Nanos>();
+
+function parsed(quantities: Quantities | undefined): Nanos {
+  if (!quantities) return NOTHING;
+  const known = alreadyParsed.get(quantities);
+  if (known) return known;
+  const nanos: Totals = new Map();
+  for (const [resource, text] of quantities) nanos.set(resource, parseNanos(text));
+  alreadyParsed.set(quantities, nanos);
+  return nanos;
+}
+
+function add(totals: Totals, more: Nanos): Totals {
   for (const [resource, nanos] of more) totals.set(resource, (totals.get(resource) ?? 0n) + nanos);
   return totals;
 }
 
-function raise(totals: Totals, floor: Totals): Totals {
+function raise(totals: Totals, floor: Nanos): Totals {
   for (const [resource, nanos] of floor) {
     if (nanos >= (totals.get(resource) ?? 0n)) totals.set(resource, nanos);
   }
@@ -50,19 +63,20 @@ function rounded(totals: Totals): Resources {
 
 /** The exact sum, rounded up once. */
 export const sumQuantities = (all: readonly (Quantities | undefined)[]): Resources =>
-  rounded(all.map(parsed).reduce(add, new Map()));
+  rounded(all.map(parsed).reduce<Totals>(add, new Map()));
 
-function ofContainer({ role, requests, held }: ContainerRequests, resizeInfeasible: boolean): Totals {
+function ofContainer({ role, requests, held }: ContainerRequests, resizeInfeasible: boolean): Nanos {
   if (role === 'init' || held.length === 0) return parsed(requests);
-  return held.map(parsed).reduce(raise, parsed(resizeInfeasible ? undefined : requests));
+  return held.map(parsed).reduce<Totals>(raise, new Map(parsed(resizeInfeasible ? undefined : requests)));
 }
 
-function total(pod: PodRequests, assumed: Totals): Totals {
+function total(pod: PodRequests, assumed: Nanos): Totals {
   const running: Totals = new Map();
   const sidecars: Totals = new Map();
   const startup: Totals = new Map();
   for (const container of pod.containers) {
-    const own = new Map([...assumed, ...ofContainer(container, pod.resizeInfeasible)]);
+    const own = new Map(assumed);
+    for (const [resource, nanos] of ofContainer(container, pod.resizeInfeasible)) own.set(resource, nanos);
     if (container.role === 'init') raise(startup, add(own, sidecars));
     else add(running, own);
     if (container.role === 'sidecar') add(sidecars, own);
@@ -78,8 +92,8 @@ function total(pod: PodRequests, assumed: Totals): Totals {
 export function effectiveRequests(
   pod: PodRequests,
 ): Pick<PodSpec, 'requests' | `scored${'Cpu' | 'Memory' | 'OnArrival'}`> {
-  const requests = total(pod, new Map());
-  const assumed = parsed(ASSUMED);
+  const requests = total(pod, NOTHING);
+  const assumed = new Map(parsed(ASSUMED));
   const scoredOnArrival = pod.podLevel?.size ? rounded(total({ ...pod, podLevel: undefined }, assumed)) : undefined;
   // Beside pod-level requests, the scheduler assumes only what nothing in the pod names.
   if (pod.podLevel?.size) for (const resource of requests.keys()) assumed.delete(resource);

@@ -23,14 +23,18 @@ class Piece {
   #bytes = 0;
   /** Colons outside strings: one for each key as written. */
   keys = 0;
-  /** Its items were cut out, and with them their lines. */
+  /** Its items were cut out, and with them their lines, so lines are counted back from its end. */
   abridged = false;
 
   constructor(readonly line: number) {}
 
-  add(part: Buffer): void {
-    this.#bytes += part.length;
+  count(bytes: number): void {
+    this.#bytes += bytes;
     if (this.#bytes > MAX_TEXT_BYTES) throw tooLarge(this.line);
+  }
+
+  add(part: Buffer): void {
+    this.count(part.length);
     this.#parts.push(part);
   }
 
@@ -38,8 +42,9 @@ class Piece {
     return (this.#parts.length === 1 ? (this.#parts[0] as Buffer) : Buffer.concat(this.#parts)).toString();
   }
 
-  parse(ending = ''): unknown {
+  parse(lastLine: number, ending = ''): unknown {
     const text = this.text() + ending;
+    const lineAt = (position: number) => lastLine - text.slice(position).split('\n').length + 1;
     let value: unknown;
     try {
       value = JSON.parse(text);
@@ -47,17 +52,13 @@ class Piece {
       const position = Number(/position (\d+)/.exec(messageOf(cause))?.[1] ?? 0);
       // The parser may quote the text around the fault, which may be a secret.
       const problem = messageOf(cause).replace(/( in JSON)? at position.*|, (\.\.\.)?".*/s, '');
-      throw new TextError(this.#lineAt(text, position), `this is not valid JSON (${problem})`);
+      throw new TextError(lineAt(position), `this is not valid JSON (${problem})`);
     }
     if (countKeys(value, 0, this.keys) < this.keys) {
       const { key, position } = findRepeatedKey(text);
-      throw new TextError(this.#lineAt(text, position), `the key ${key} appears twice in one map; keep one`);
+      throw new TextError(lineAt(position), `the key ${key} appears twice in one map; keep one`);
     }
     return value;
-  }
-
-  #lineAt(text: string, position: number): number {
-    return this.line + (this.abridged ? 0 : text.slice(0, position).split('\n').length - 1);
   }
 }
 
@@ -88,7 +89,7 @@ export class JsonDocuments {
   /** The depth just inside the list of items, while we are in it. */
   #itemsDepth = -1;
   /** The text between items, with a placeholder for each. Kept as text, since slices would hold on to every chunk. */
-  #between = '';
+  readonly #between: string[] = [];
 
   constructor(private readonly sink: DocumentSink) {}
 
@@ -143,19 +144,24 @@ export class JsonDocuments {
   #keep(part: Buffer): void {
     if (this.#item) this.#item.add(part);
     else if (this.#itemsDepth < 0) this.#document?.add(part);
-    else this.#between += part.toString().trim();
-    if (this.#between.length > MAX_TEXT_BYTES) throw tooLarge(this.#line);
+    else {
+      const text = part.toString().trim();
+      this.#document?.count(text.length);
+      if (text) this.#between.push(text);
+    }
   }
 
   #begin(): void {
     if (this.#depth === 0) this.#document = new Piece(this.#line);
+    else if (this.#between.at(-1) === PLACEHOLDER)
+      throw new TextError(this.#line, 'this is not valid JSON (a comma is missing)');
     else this.#item = new Piece(this.#line);
   }
 
   #enterIfItems(): void {
     const document = this.#document as Piece;
     if (this.#depth === 2 && !ITEMS_KEY.test(document.text().slice(-200))) return;
-    this.#head = document.parse(this.#depth === 2 ? ']}' : ']');
+    this.#head = document.parse(this.#line, this.#depth === 2 ? ']}' : ']');
     this.#itemsDepth = this.#depth;
     document.abridged = true;
   }
@@ -163,16 +169,15 @@ export class JsonDocuments {
   #close(): void {
     const document = this.#document as Piece;
     if (this.#item && this.#depth === this.#itemsDepth) {
-      this.sink.item(this.#item.parse(), this.#head, this.#item.line);
+      this.sink.item(this.#item.parse(this.#line), this.#head, this.#item.line);
       this.#item = undefined;
-      this.#between += PLACEHOLDER;
+      this.#between.push(PLACEHOLDER);
     } else if (this.#depth < this.#itemsDepth) {
-      document.add(Buffer.from(this.#between));
-      this.#between = '';
+      document.add(Buffer.from(this.#between.splice(0).join('')));
       this.#itemsDepth = -1;
     }
     if (this.#depth > 0) return;
-    const value = document.parse();
+    const value = document.parse(this.#line);
     this.sink.document(document.abridged ? withoutPlaceholders(value) : value, document.line);
     this.#document = undefined;
     this.#head = undefined;

@@ -28,7 +28,7 @@ export class ExchangeError extends Error {
   }
 }
 
-const INFLATED_CHUNK_BYTES = 64 * 1024;
+const INFLATED_CHUNK_BYTES = 256 * 1024;
 
 /** One request and its reply, unzipped. Redirects are never followed, so credentials go to one host only. */
 export function exchange<T>(
@@ -81,14 +81,16 @@ export function exchange<T>(
       const reader = readerFor(reply.statusCode ?? 0, reply.headers);
       const zipped = reply.headers['content-encoding'] === 'gzip';
       const content = zipped ? reply.pipe(createGunzip({ chunkSize: INFLATED_CHUNK_BYTES })).on('error', fail) : reply;
+      // Each step waits a tick, in which zlib starts on the next chunk: it then inflates while this one is decoded.
+      const soon = (step: () => void) => process.nextTick(attempt, step);
       content.on('data', (chunk: Buffer) =>
-        attempt(() => {
+        soon(() => {
           timer?.refresh();
           reader.push(chunk);
         }),
       );
       content.on('end', () =>
-        attempt(() => {
+        soon(() => {
           resolve(reader.end());
           finish();
         }),

@@ -127,7 +127,8 @@ describe('a JSON list', () => {
   });
 
   it.each([
-    ['{"items":[{} {}]}', 'line 1: this is not valid JSON'],
+    ['{"items":[\n{}\n{}\n]}', 'line 3: this is not valid JSON (a comma is missing)'],
+    ['{"items":[\n{\n}\n],\n"kind":"List",}\n', 'line 5: this is not valid JSON'],
     ['{"items":[\n{},\n{"a":1,\n"b":{"a":1},\n"a":2}]}', 'line 5: the key "a" appears twice'],
     ['{"items":[{}],"items":[{}]}', 'the key "items" appears twice'],
     [`{"a":${'['.repeat(1000)}`, 'nests deeper than 100 levels'],
