@@ -1,5 +1,6 @@
 import { generateKeyPairSync, randomUUID } from 'node:crypto';
 import { rm } from 'node:fs/promises';
+import { totalmem } from 'node:os';
 import { apiClient } from './api-client.ts';
 import { startEtcd } from './etcd.ts';
 import { kubeconfigText } from './kubeconfig.ts';
@@ -29,12 +30,14 @@ export interface PlaneAddress {
 export interface ApiServerOptions {
   /** Written straight into etcd before the server starts, which is far quicker than creating them. */
   objects?: Iterable<ApiObject>;
-  env?: Record<string, string>;
 }
 
-export async function startApiServer({ objects = [], env }: ApiServerOptions = {}) {
+/** Go lets garbage double a heap, which with 150,000 pods would fill the machine. This limit is a soft one. */
+const heapWithin = (shareOfMemory: number) => ({ GOMEMLIMIT: String(Math.floor(totalmem() * shareOfMemory)) });
+
+export async function startApiServer({ objects = [] }: ApiServerOptions = {}) {
   const dataFolder = scratchFolder();
-  const etcd = await startEtcd(dataFolder);
+  const etcd = await startEtcd(dataFolder, heapWithin(1 / 6));
   await etcd.client.store(objects);
   const [port, webhookPort] = [await freePort(), await freePort()];
   const url = `https://${LOOPBACK}:${port}`;
@@ -81,7 +84,7 @@ export async function startApiServer({ objects = [], env }: ApiServerOptions = {
     'allow-privileged': true,
     profiling: false,
   });
-  const server = startServer(requireTool('kube-apiserver'), args, { env });
+  const server = startServer(requireTool('kube-apiserver'), args, { env: heapWithin(1 / 2) });
   const stop = async () => {
     await server.stop();
     await etcd.server.stop();

@@ -56,7 +56,7 @@ export function etcdClient(url: string) {
   };
 }
 
-export async function startEtcd(dataFolder: string) {
+export async function startEtcd(dataFolder: string, env?: Record<string, string>) {
   const url = `http://${LOOPBACK}:${await freePort()}`;
   const peerUrl = `http://${LOOPBACK}:${await freePort()}`;
   const args = flags({
@@ -73,7 +73,7 @@ export async function startEtcd(dataFolder: string) {
     'election-timeout': 100,
     'unsafe-no-fsync': true,
   });
-  const server = startServer(requireTool('etcd'), args, { env: { ETCD_UNSUPPORTED_ARCH: process.arch } });
+  const server = startServer(requireTool('etcd'), args, { env: { ETCD_UNSUPPORTED_ARCH: process.arch, ...env } });
   const client = etcdClient(url);
   await server.waitUntil(client.revision);
   return { url, client, server };
