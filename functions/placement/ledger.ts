@@ -11,8 +11,8 @@ export type Watcher = (pod: Pod, node: NodeState, sign: 1 | -1) => void;
 export class Ledger {
   readonly index: ClusterIndex;
   readonly nodes: readonly NodeState[];
-  /** Grows with each lasting move, so that what was derived from the totals knows when it is stale. */
-  version = 0;
+  /** The nodes of each lasting move, in order, so that what was derived from their totals can catch up. */
+  readonly changes: NodeState[] = [];
   private readonly byName: ReadonlyMap<string, NodeState>;
   private readonly moved = new Map<Pod, NodeState | null>();
   private readonly watchers: Watcher[] = [];
@@ -54,7 +54,7 @@ export class Ledger {
   }
 
   move(pod: Pod, to: NodeState | undefined): void {
-    this.version++;
+    for (const node of [this.locate(pod), to]) if (node) this.changes.push(node);
     this.shift(pod, to);
   }
 

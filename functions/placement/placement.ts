@@ -101,7 +101,7 @@ export class Placement implements Surroundings {
 
   private caughtUp(pod: Pod): Eligible {
     const eligible = this.eligibleFor(pod);
-    for (const group of eligible.groups) group.catchUp(this.ledger.version);
+    for (const group of eligible.groups) group.catchUp(this.ledger.changes);
     return eligible;
   }
 

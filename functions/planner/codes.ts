@@ -46,7 +46,7 @@ export const HOLD_REMEDIES = {
   BudgetSpent: 'Wait until more of its pods are ready, or loosen the disruption budget.',
   BudgetStale: 'Wait for the controller manager to update the disruption budget.',
   OverlappingBudgets: 'Narrow the disruption budgets so that only one selects the pod.',
-  NoRoom: 'Add capacity, or set safeguards.room to false if the cluster should scale up instead.',
+  NoRoom: 'Add capacity that the pod can use.',
   NoFit: 'Add a node that the pod fits, or turn off the setting that asks for one.',
   PlacementUnknown: 'Set safeguards.room.allowUnknown to true, and turn off nodeFit, to evict such pods unchecked.',
   NoBenefit: 'Make room where the pod would help, or set safeguards.benefit to false.',

@@ -72,8 +72,6 @@ class Survey {
   readonly unmeasured: readonly string[];
   readonly low: Percentages;
   readonly high: Percentages;
-  readonly cold: readonly NodeState[];
-  readonly hot: readonly NodeState[];
 
   constructor(settings: Settings, view: View) {
     const { thresholds, targetThresholds, useDeviationThresholds } = settings;
@@ -87,8 +85,14 @@ class Survey {
     }
     this.low = useDeviationThresholds ? this.aroundMean(thresholds, -1) : thresholds;
     this.high = useDeviationThresholds ? this.aroundMean(targetThresholds, 1) : targetThresholds;
-    this.cold = this.nodes.filter((state) => !state.node.cordoned && this.scale.isWithin(state, this.low));
-    this.hot = this.nodes.filter((node) => this.excessOn(node).some((resource) => resource in this.high));
+  }
+
+  coldNodes(): NodeState[] {
+    return this.nodes.filter((state) => !state.node.cordoned && this.scale.isWithin(state, this.low));
+  }
+
+  isHot(node: NodeState): boolean {
+    return !this.scale.isWithin(node, this.high) && this.excessOn(node).some((resource) => resource in this.high);
   }
 
   excessOn(node: NodeState): string[] {
@@ -156,20 +160,23 @@ export const lowNodeUtilization = defineStrategy('LowNodeUtilization', 'balance'
   usage: usageOf(settings),
   *propose(view) {
     const survey = new Survey(settings, view);
-    const { scale, nodes, low, high, cold, hot, unmeasured } = survey;
+    const { scale, nodes, low, high, unmeasured } = survey;
     if (unmeasured.length > 0) view.warn(`no fresh metrics for ${listOf(unmeasured)}, so they are left out.`);
     view.noteThresholds({ nodes: nodes.map(({ name }) => name), low, high });
+    const cold = survey.coldNodes();
     if (whyTooFew(cold.length, settings.numberOfNodes)) return;
     const pool = new Pool(scale, cold, high);
+    const hot = nodes.filter((node) => survey.isHot(node));
     for (const home of scale.sorted(hot, -1)) yield* relieve(home, survey, pool, settings, view);
   },
   describe(pod, view) {
     const survey = new Survey(settings, view);
-    const { scale, nodes, high, cold, hot } = survey;
+    const { scale, nodes, high } = survey;
+    const cold = survey.coldNodes();
     const home = view.ledger.homeOf(pod);
     if (!home || !nodes.includes(home)) return WHY_NOT_WEIGHED;
     const reading = `its node is at ${scale.reading(home, high)}`;
-    if (!hot.includes(home)) return `${reading}, above no target`;
+    if (!survey.isHot(home)) return `${reading}, above no target`;
     const obstacle =
       whyPassedOver({ namespaces: settings.evictableNamespaces }, pod) ??
       whyTooFew(cold.length, settings.numberOfNodes) ??
