@@ -1,3 +1,4 @@
+import type { EventsV1Event, V1Eviction } from '@kubernetes/client-node';
 import { type Pod, podId } from '../cluster/pod.ts';
 import type { HoldCode } from '../planner/codes.ts';
 import type { Eviction, Settlement } from '../planner/protocol.ts';
@@ -65,7 +66,7 @@ export async function evict(
         kind: 'Eviction',
         metadata: { namespace: pod.namespace, name: pod.name, annotations },
         deleteOptions: { gracePeriodSeconds, preconditions: { uid: pod.uid } },
-      },
+      } satisfies V1Eviction,
       limit,
       sendBy,
       skipsQueue: true,
@@ -101,7 +102,7 @@ export async function recordEvent(client: ApiClient, { eviction, refusal }: Sett
       note: Buffer.from(note).toString('utf8', 0, MAX_NOTE_LENGTH),
       reportingController: CONTROLLER_NAME,
       reportingInstance: CONTROLLER_NAME,
-    },
+    } satisfies Omit<EventsV1Event, 'eventTime'> & { eventTime: string },
     limit,
     mayRepeat: () => false,
   });

@@ -27,7 +27,7 @@ export async function loadPlanInput(options: PassOptions): Promise<LoadedInput &
 
 /** The cluster alone, for what needs no policy. */
 export async function loadCluster(
-  options: Pick<PassOptions, 'source' | 'log' | 'onProgress'>,
+  options: Pick<PassOptions, 'source' | 'onProgress'>,
 ): Promise<{ clusterName: string; cluster: Cluster }> {
   const { source, onProgress } = options;
   if ('snapshotFile' in source) return openSnapshot(source.snapshotFile, onProgress);

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import { type Cluster, EMPTY_CLUSTER } from '../cluster/cluster.ts';
-import { undefinedIfAbsent } from '../kube/errors.ts';
+import { wasRefused } from '../kube/errors.ts';
 import { type ApiObject, DEPLOYMENT_CONFIGS, type Kind, type ModelItem, PODS } from '../kube/kinds.ts';
 import { type ListOptions, list } from '../kube/list.ts';
 import { Sharing } from '../kube/to-model/sharing.ts';
@@ -51,7 +51,12 @@ export class Loader {
     const listed = async (kind: Kind): Promise<[Kind, ModelItem[]]> => [kind, await this.list(kind)];
     const cluster = assemble(await Promise.all(kinds.map(listed)), base);
     if (!namesDeploymentConfig(cluster)) return cluster;
-    const configs = await listed(DEPLOYMENT_CONFIGS).catch(undefinedIfAbsent);
-    return configs ? assemble([configs], cluster) : cluster;
+    try {
+      return assemble([await listed(DEPLOYMENT_CONFIGS)], cluster);
+    } catch (error) {
+      // Manifests brought over from OpenShift may refer to a kind that this cluster does not have.
+      if (wasRefused(error, 404)) return cluster;
+      throw error;
+    }
   }
 }

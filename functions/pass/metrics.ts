@@ -8,7 +8,7 @@ import type { Policy } from '../policy/policy.ts';
 import type { Loader } from './loader.ts';
 import type { Session } from './session.ts';
 
-export type Measurements = Pick<Cluster, 'nodeMetrics' | 'podMetrics'>;
+type Measurements = Pick<Cluster, 'nodeMetrics' | 'podMetrics'>;
 
 export const NO_KUBERNETES_PROVIDER = 'Add a source KubernetesMetrics under metricsProviders in the policy.';
 export const NO_PROMETHEUS_PROVIDER = 'Add a source Prometheus, with its URL, under metricsProviders in the policy.';

@@ -88,15 +88,17 @@ export class Tenure {
   async #renewOnce(): Promise<void> {
     const { schedule } = this.session;
     const startedMs = Date.now();
-    const halt = (why: string) => schedule.halt({ reason: 'LeaseLost', message: `The pass stopped evicting. ${why}` });
+    const halt = (reason: Stop['reason'], why: string) =>
+      schedule.halt({ reason, message: `The pass stopped evicting. ${why}` });
     try {
       await this.#lock.renew(schedule.work);
     } catch (error) {
-      if (!schedule.work.reached) halt(messageOf(error));
+      if (!schedule.work.reached) halt('ApiUnavailable', messageOf(error));
       return;
     }
     const paused = pauseIn(this.lease, Date.now());
-    if (!this.#lock.held) halt(this.lease?.holder ? `${this.lease.holder} took the Lease.` : 'Its Lease was removed.');
+    const holder = this.lease?.holder;
+    if (!this.#lock.held) halt('LeaseLost', holder ? `${holder} took the Lease.` : 'Its Lease was removed.');
     else if (paused) schedule.halt(paused);
     else this.#confirmedAtMs = startedMs;
   }

@@ -17,7 +17,7 @@ export async function status(invocation: Invocation): Promise<number> {
   }
   log.progress('reading the cluster');
   const source = await mustOpen(await opener(flags));
-  const { clusterName, cluster } = await loadCluster({ source, log, onProgress: log.progress });
+  const { clusterName, cluster } = await loadCluster({ source, onProgress: log.progress });
   if (namespace !== undefined) requireNamespace(cluster, namespace);
   const overview = overviewOf(clusterName, cluster, namespace);
   const failing = flags.failOn ? SEVERITIES.slice(0, SEVERITIES.indexOf(flags.failOn) + 1) : [];

@@ -19,16 +19,3 @@ export class TextError extends InputError {
 
 export const tooLarge = (line: number): TextError =>
   new TextError(line, `one object is larger than ${MAX_TEXT_BYTES / 2 ** 20} MiB`);
-
-/** Counts the keys of maps, and with `entryWeight` the entries of lists, until the count passes `most`. */
-export function countKeys(value: unknown, entryWeight: 0 | 1, most: number, depth = 0): number {
-  if (typeof value !== 'object' || value === null) return 0;
-  if (depth > MAX_DEPTH) return Number.POSITIVE_INFINITY;
-  const children = Array.isArray(value) ? value : Object.values(value);
-  let count = children.length * (Array.isArray(value) ? entryWeight : 1);
-  for (const child of children) {
-    if (count > most) break;
-    count += countKeys(child, entryWeight, most - count, depth + 1);
-  }
-  return count;
-}

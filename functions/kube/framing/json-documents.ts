@@ -1,6 +1,6 @@
 import { messageOf } from '../../cluster/errors.ts';
 import { isRecord } from '../shapes/shape.ts';
-import { countKeys, type DocumentSink, MAX_DEPTH, MAX_TEXT_BYTES, TextError, tooLarge } from './documents.ts';
+import { type DocumentSink, MAX_DEPTH, MAX_TEXT_BYTES, TextError, tooLarge } from './documents.ts';
 
 const code = (character: string) => character.charCodeAt(0);
 const QUOTE = code('"');
@@ -54,12 +54,20 @@ class Piece {
       const problem = messageOf(cause).replace(/( in JSON)? at position.*|, (\.\.\.)?".*/s, '');
       throw new TextError(lineAt(position), `this is not valid JSON (${problem})`);
     }
-    if (countKeys(value, 0, this.keys) < this.keys) {
+    if (countKeys(value) < this.keys) {
       const { key, position } = findRepeatedKey(text);
       throw new TextError(lineAt(position), `the key ${key} appears twice in one map; keep one`);
     }
     return value;
   }
+}
+
+function countKeys(value: unknown): number {
+  if (typeof value !== 'object' || value === null) return 0;
+  let count = 0;
+  if (Array.isArray(value)) for (const entry of value) count += countKeys(entry);
+  else for (const key in value) count += 1 + countKeys((value as Record<string, unknown>)[key]);
+  return count;
 }
 
 function findRepeatedKey(json: string): { key: string; position: number } {

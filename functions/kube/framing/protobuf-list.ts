@@ -9,7 +9,7 @@ export const isProtobuf = (headers: IncomingHttpHeaders): boolean =>
   headers['content-type']?.startsWith(PROTOBUF) ?? false;
 
 /** Ten times what etcd stores by default. */
-export const MAX_ITEM_BYTES = 16 * 2 ** 20;
+const MAX_ITEM_BYTES = 16 * 2 ** 20;
 
 const MAGIC = Buffer.from('k8s\0');
 const HEADER_TAG = 8 + DELIMITED;

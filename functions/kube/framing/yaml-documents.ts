@@ -1,16 +1,38 @@
 import { StringDecoder } from 'node:string_decoder';
 import { messageOf } from '../../cluster/errors.ts';
 import { parseYaml, YamlError } from '../yaml.ts';
-import { countKeys, type DocumentSink, MAX_DEPTH, MAX_TEXT_BYTES, TextError, tooLarge } from './documents.ts';
+import { type DocumentSink, MAX_DEPTH, MAX_TEXT_BYTES, TextError, tooLarge } from './documents.ts';
 
 /** A list up to this size is parsed whole, so its items may share anchors. A longer one is parsed in batches. */
 const BATCH_LENGTH = 4 * 2 ** 20;
-const MAX_VALUES_FROM_ALIASES = 1_000_000;
+const MAX_LENGTH_FROM_ALIASES = 8 * 2 ** 20;
 
 const DOCUMENT_MARK = /^(---|\.\.\.)(\s|$)/;
 const ITEMS_KEY = /^items:\s*(#.*)?$/;
 const ENTRY = /^( *)-(\s|$)/;
 const FILLER = /^\s*(#|%|$)/;
+
+/** The lines under `items:`. */
+interface ItemLines {
+  readonly start: number;
+  /** How many were already parsed and let go. */
+  dropped: number;
+  indent?: number;
+  ended?: true;
+}
+
+/** About how long the value would be with its aliases written out. Counting ends once it has passed `most`. */
+function expandedLength(value: unknown, most: number, depth = 0): number {
+  if (typeof value !== 'object' || value === null) return typeof value === 'string' ? value.length : 0;
+  if (depth > MAX_DEPTH) return Number.POSITIVE_INFINITY;
+  let length = 0;
+  for (const key in value) {
+    if (length > most) break;
+    const child = (value as Record<string, unknown>)[key];
+    length += (Array.isArray(value) ? 1 : key.length + 1) + expandedLength(child, most - length, depth + 1);
+  }
+  return length;
+}
 
 function parse(lines: readonly string[], lineOf: (index: number) => number): unknown {
   const text = lines.join('\n');
@@ -22,11 +44,12 @@ function parse(lines: readonly string[], lineOf: (index: number) => number): unk
     throw new TextError(lineOf(index), `this is not valid YAML (${messageOf(error)})`);
   }
   // An alias is a shared reference, so a bomb costs nothing until something walks it.
-  const most = text.length + MAX_VALUES_FROM_ALIASES;
-  if (countKeys(value, 1, most) > most) {
+  const most = text.length + MAX_LENGTH_FROM_ALIASES;
+  if (expandedLength(value, most) > most) {
     throw new TextError(lineOf(0), `it nests deeper than ${MAX_DEPTH} levels, or its aliases expand too far`);
   }
-  return value;
+  // The parser's strings are slices of the text. A name kept in the model would keep the whole batch in memory.
+  return JSON.parse(JSON.stringify(value ?? null));
 }
 
 /** Cuts a stream of YAML into documents by its lines, and a long list into batches of items. */
@@ -36,8 +59,7 @@ export class YamlDocuments {
   #lines: string[] = [];
   #length = 0;
   #firstLine = 1;
-  /** Where the lines under `items:` start, and how many of them were already parsed and dropped. */
-  #items: { start: number; dropped: number; indent?: number; ended?: true } | undefined;
+  #items: ItemLines | undefined;
 
   constructor(private readonly sink: DocumentSink) {}
 
@@ -65,7 +87,7 @@ export class YamlDocuments {
     this.#length += line.length + 1;
   }
 
-  #followItems(items: { start: number; dropped: number; indent?: number; ended?: true }, line: string): void {
+  #followItems(items: ItemLines, line: string): void {
     const indent = ENTRY.exec(line)?.[1]?.length;
     if (indent === undefined && /^[^\s#]/.test(line)) items.ended = true;
     if (indent === undefined || items.ended) return;

@@ -5,10 +5,10 @@ import { decodeJson } from '../to-model.ts';
 
 export const LEASE = { namespace: 'kube-system', name: 'eks-descheduler' } as const;
 export const LEASE_TYPE = { apiVersion: 'coordination.k8s.io/v1', kind: 'Lease' } as const;
-export const PAUSE_ANNOTATION = 'eks-descheduler/paused';
+const PAUSE_ANNOTATION = 'eks-descheduler/paused';
 export const MEMORY_ANNOTATION = 'eks-descheduler/memory';
 
-export const RESUME_COMMAND = `kubectl -n ${LEASE.namespace} annotate lease ${LEASE.name} ${PAUSE_ANNOTATION}-`;
+const RESUME_COMMAND = `kubectl -n ${LEASE.namespace} annotate lease ${LEASE.name} ${PAUSE_ANNOTATION}-`;
 
 const shape = message({
   metadata: [1, message({ resourceVersion: [6, unique], ...annotationsField([PAUSE_ANNOTATION, MEMORY_ANNOTATION]) })],

@@ -8,7 +8,7 @@ import { readSnapshotFile } from '../../../functions/kube/snapshot/read.ts';
 import { Loader } from '../../../functions/pass/loader.ts';
 import { inSession } from '../../../functions/pass/session.ts';
 import { hasControlPlane, useControlPlane, useFaultProxy } from '../../support/index.ts';
-import { budget, node, object, pod, policy, profile, service, workload } from '../../support/objects.ts';
+import { budget, hpa, node, object, pod, policy, profile, service, workload } from '../../support/objects.ts';
 import { everyField, SECRET } from './every-field.ts';
 import {
   evicted,
@@ -100,6 +100,12 @@ describe.skipIf(!hasControlPlane())('loading', () => {
     await plane.create(taintedCluster(1));
     await pass(source(), { dryRun: true });
     expect(proxy.requests.map(({ path }) => path).join()).not.toMatch(/priorityclasses|metrics|openshift/);
+  });
+
+  it('goes on when an autoscaler names a DeploymentConfig in a cluster without OpenShift', async () => {
+    await plane.create(taintedCluster(1), hpa('old', { target: 'DeploymentConfig/old' }));
+    expect(evicted(await pass(source(), { dryRun: true }))).toEqual(['w0-0']);
+    expect(proxy.requests.filter(({ path }) => path.includes('openshift'))).toMatchObject([{ status: 404 }]);
   });
 
   describe('with a selector that picks one node of many', () => {

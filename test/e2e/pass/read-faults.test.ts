@@ -99,8 +99,9 @@ describe.skipIf(!hasControlPlane())('faults while reading', () => {
   });
 
   it('calls a server that never answers before the deadline unreachable', async () => {
-    proxy.inject({ fault: faults.hang() });
-    await expect(pass(source(), { deadlineMs: Date.now() + 600 })).rejects.toMatchObject({
+    const { deadlineMs, skipTo } = distantDeadline();
+    proxy.inject({ fault: () => new Promise(() => skipTo(10_000)) });
+    await expect(pass(source(ENDLESS_PATIENCE), { deadlineMs })).rejects.toMatchObject({
       name: 'ClusterUnreachable',
     });
   });

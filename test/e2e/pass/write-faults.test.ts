@@ -158,7 +158,12 @@ describe.skipIf(!hasControlPlane())('faults while writing', () => {
     await plane.create(taintedCluster(1));
     proxy.inject({ method: 'PATCH', path: LEASE_PATH, fault: faults.status(500) });
     const warnings = [expect.stringContaining('left to expire')];
-    expect(await pass(source())).toMatchObject({ status: 'partial', reason: 'LeaseLost', evictions: [], warnings });
+    expect(await pass(source())).toMatchObject({
+      status: 'partial',
+      reason: 'ApiUnavailable',
+      evictions: [],
+      warnings,
+    });
     expect(await terminating(plane)).toEqual([]);
   });
 });
