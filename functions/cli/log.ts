@@ -19,59 +19,56 @@ function formatField([key, value]: [string, unknown]): string {
 
 /** Log lines, and on a terminal one line of progress that each of them clears first. */
 export class StreamLog implements Log {
-  readonly #stream: LogStream;
-  readonly #format: 'text' | 'json';
-  readonly #verbosity: number;
-  #progressShownMs: number | undefined;
+  private progressShownMs: number | undefined;
 
-  constructor(stream: LogStream, format: 'text' | 'json' = 'text', verbosity = 0) {
-    this.#stream = stream;
-    this.#format = format;
-    this.#verbosity = verbosity;
-  }
+  constructor(
+    private readonly stream: LogStream,
+    private readonly format: 'text' | 'json' = 'text',
+    private readonly verbosity = 0,
+  ) {}
 
   debug(message: string, fields?: Fields): void {
-    this.#emit('debug', message, fields);
+    this.emit('debug', message, fields);
   }
 
   info(message: string, fields?: Fields): void {
-    this.#emit('info', message, fields);
+    this.emit('info', message, fields);
   }
 
   warn(message: string, fields?: Fields): void {
-    this.#emit('warning', message, fields);
+    this.emit('warning', message, fields);
   }
 
   error(message: string): void {
-    this.#emit('error', message);
+    this.emit('error', message);
   }
 
   readonly progress = (line: string): void => {
-    if (!this.#stream.isTTY || this.#format === 'json' || process.env.TERM === 'dumb') return;
+    if (!this.stream.isTTY || this.format === 'json' || process.env.TERM === 'dumb') return;
     const nowMs = performance.now();
-    if (this.#progressShownMs !== undefined && nowMs - this.#progressShownMs < PROGRESS_EVERY_MS) return;
-    this.#progressShownMs = nowMs;
+    if (this.progressShownMs !== undefined && nowMs - this.progressShownMs < PROGRESS_EVERY_MS) return;
+    this.progressShownMs = nowMs;
     // A line that wrapped could not be cleared.
-    this.#stream.write(CLEAR_LINE + `${visible(line)}…`.slice(0, (this.#stream.columns || 80) - 1));
+    this.stream.write(CLEAR_LINE + `${visible(line)}…`.slice(0, (this.stream.columns || 80) - 1));
   };
 
   clearProgress(): void {
-    if (this.#progressShownMs !== undefined) this.#stream.write(CLEAR_LINE);
-    this.#progressShownMs = undefined;
+    if (this.progressShownMs !== undefined) this.stream.write(CLEAR_LINE);
+    this.progressShownMs = undefined;
   }
 
-  #emit(level: keyof typeof VERBOSITY, message: string, fields: Fields = {}): void {
-    if (VERBOSITY[level] > this.#verbosity) return;
+  private emit(level: keyof typeof VERBOSITY, message: string, fields: Fields = {}): void {
+    if (VERBOSITY[level] > this.verbosity) return;
     this.clearProgress();
     const time = new Date().toISOString();
-    if (this.#format === 'json') {
-      this.#stream.write(`${toJson({ ...fields, time, level, message })}\n`);
+    if (this.format === 'json') {
+      this.stream.write(`${toJson({ ...fields, time, level, message })}\n`);
       return;
     }
     // An error may list several causes. They are indented, so that none can pass for a line of its own.
     const text = level === 'error' ? message.split('\n').map(visible).join('\n  ') : visible(message);
     const details = Object.entries(fields).filter(([, value]) => value !== undefined);
-    const stamp = this.#verbosity > 0 ? [time] : [];
-    this.#stream.write(`${[...stamp, `${level}:`, text, ...details.map(formatField)].join(' ')}\n`);
+    const stamp = this.verbosity > 0 ? [time] : [];
+    this.stream.write(`${[...stamp, `${level}:`, text, ...details.map(formatField)].join(' ')}\n`);
   }
 }

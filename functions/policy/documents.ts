@@ -11,14 +11,14 @@ export class InputFile {
   readonly problems: Problems;
   /** Blank ones are left out. */
   readonly documents: readonly [Source, ...Source[]];
-  readonly #syntax: SyntaxReader;
-  readonly #expander: Expander;
+  private readonly syntax: SyntaxReader;
+  private readonly expander: Expander;
 
   constructor(content: string | Uint8Array, origin: string) {
     this.problems = new Problems(origin);
-    this.#syntax = new SyntaxReader(this.problems);
-    this.#expander = new Expander(this.problems);
-    const [first, ...others] = this.#read(decode(content, origin), (line) => line);
+    this.syntax = new SyntaxReader(this.problems);
+    this.expander = new Expander(this.problems);
+    const [first, ...others] = this.read(decode(content, origin), (line) => line);
     if (!first) throw new InputError(`${origin} is empty.`);
     this.documents = [first, ...others];
   }
@@ -26,11 +26,11 @@ export class InputFile {
   /** The documents in a string, such as a ConfigMap's entry. Their lines are those of this file. */
   documentsIn({ text = '', line, blockLine }: Source): Source[] {
     const lineInFile = (inner: number) => (blockLine === undefined ? line : blockLine + inner - 1);
-    return this.#read(decode(text, this.problems.origin), lineInFile);
+    return this.read(decode(text, this.problems.origin), lineInFile);
   }
 
-  #read(text: string, lineInFile: (line: number) => number): Source[] {
-    return this.#expander.expand(this.#syntax.read(text, lineInFile)).filter(({ value }) => value !== null);
+  private read(text: string, lineInFile: (line: number) => number): Source[] {
+    return this.expander.expand(this.syntax.read(text, lineInFile)).filter(({ value }) => value !== null);
   }
 }
 

@@ -16,37 +16,34 @@ const MOST_SHOWN = 50;
 
 /** Collects all that is wrong with one file, so that a person can mend it in one go. */
 export class Problems {
-  readonly origin: string;
-  readonly #errors: Problem[] = [];
-  readonly #warnings: Problem[] = [];
-  readonly #hints: Problem[] = [];
+  private readonly errors: Problem[] = [];
+  private readonly warned: Problem[] = [];
+  private readonly hinted: Problem[] = [];
 
-  constructor(origin: string) {
-    this.origin = origin;
-  }
+  constructor(readonly origin: string) {}
 
   error({ line }: Place, message: Message): void {
-    this.#errors.push({ line, message });
+    this.errors.push({ line, message });
   }
 
   warn({ line }: Place, message: Message): void {
-    this.#warnings.push({ line, message });
+    this.warned.push({ line, message });
   }
 
   hint({ line }: Place, message: Message): void {
-    this.#hints.push({ line, message });
+    this.hinted.push({ line, message });
   }
 
   get warnings(): string[] {
-    return this.#render(this.#warnings);
+    return this.render(this.warned);
   }
 
   get hints(): string[] {
-    return this.#render(this.#hints);
+    return this.render(this.hinted);
   }
 
   get hasErrors(): boolean {
-    return this.#errors.length > 0;
+    return this.errors.length > 0;
   }
 
   /** For an error past which the file cannot be read. */
@@ -56,13 +53,13 @@ export class Problems {
   }
 
   toError(): InputError {
-    const lines = this.#render(this.#errors);
+    const lines = this.render(this.errors);
     if (lines.length === 1) return new InputError(lines.join(''));
-    const count = lines.length > MOST_SHOWN ? this.#errors.length : lines.length;
+    const count = lines.length > MOST_SHOWN ? this.errors.length : lines.length;
     return new InputError([`${this.origin} has ${plural(count, 'error')}:`, ...lines].join('\n  '));
   }
 
-  #render(problems: readonly Problem[]): string[] {
+  private render(problems: readonly Problem[]): string[] {
     const lines = problems
       .toSorted((a, b) => a.line - b.line)
       .slice(0, MOST_SHOWN)

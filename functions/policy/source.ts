@@ -20,8 +20,6 @@ function formatStep(key: Key): string {
 
 /** A value in a file, which knows where it was written. A key that is absent has its parent's line. */
 export class Source {
-  readonly path: readonly Key[];
-  readonly line: number;
   /** Plain data, with aliases and merges expanded. */
   value: unknown;
   readonly children = new Map<Key, Source>();
@@ -30,10 +28,10 @@ export class Source {
   /** Where a `|` block's text starts. Its lines are the file's own. */
   blockLine: number | undefined;
 
-  constructor(path: readonly Key[], line: number) {
-    this.path = path;
-    this.line = line;
-  }
+  constructor(
+    readonly path: readonly Key[],
+    readonly line: number,
+  ) {}
 
   at(...path: readonly Key[]): Source {
     return path.reduce<Source>(

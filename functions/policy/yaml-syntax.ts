@@ -44,12 +44,9 @@ export interface Syntax {
 
 /** One of these serves a whole file, with the texts inside it, and holds it to the limits. */
 export class SyntaxReader {
-  readonly #problems: Problems;
-  #tokenCount = 0;
+  private tokenCount = 0;
 
-  constructor(problems: Problems) {
-    this.#problems = problems;
-  }
+  constructor(private readonly problems: Problems) {}
 
   /** Stops at the first error, since those after it are mostly its echoes. */
   read(text: string, lineInFile: (line: number) => number): Syntax {
@@ -58,27 +55,27 @@ export class SyntaxReader {
     const lineAt = (offset: number) => lineInFile(lines.linePos(offset).line);
     // The library's own test for repeated keys is quadratic.
     const composer = new Composer({ schema: 'core', resolveKnownTags: false, uniqueKeys: false });
-    const tokens = this.#tokens(text, new Parser(lines.addNewLine), lineAt);
+    const tokens = this.tokens(text, new Parser(lines.addNewLine), lineAt);
     const documents = Array.from(composer.compose(tokens, true, text.length), (document) => {
       const error = document.errors[0] ?? document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
       if (!error) return document;
       const { line } = lines.linePos(error.pos[0]);
       const lineText = text.slice(lines.lineStarts[line - 1], lines.lineStarts[line]);
-      throw this.#problems.fatal({ line: lineInFile(line) }, causeOf(error, lineText));
+      throw this.problems.fatal({ line: lineInFile(line) }, causeOf(error, lineText));
     });
     return { documents, lineAt };
   }
 
   /** The composer recurses and is slow on errors, so the limits are checked on the way to it. */
-  *#tokens(text: string, parser: Parser, lineAt: Syntax['lineAt']): Generator<CST.Token> {
-    const refusal = (message: string) => this.#problems.fatal({ line: lineAt(parser.offset) }, message);
+  private *tokens(text: string, parser: Parser, lineAt: Syntax['lineAt']): Generator<CST.Token> {
+    const refusal = (message: string) => this.problems.fatal({ line: lineAt(parser.offset) }, message);
     for (const lexeme of new Lexer().lex(text)) {
       for (const token of parser.next(lexeme)) {
         yield token;
         if (token.type === 'error') return;
       }
       if (parser.stack.length > MOST_LEVELS + 2) throw refusal(TOO_DEEP);
-      if (++this.#tokenCount > MOST_TOKENS) throw refusal(TOO_MANY_TOKENS);
+      if (++this.tokenCount > MOST_TOKENS) throw refusal(TOO_MANY_TOKENS);
     }
     yield* parser.end();
   }

@@ -48,7 +48,7 @@ class Policies {
   readonly prometheus: PrometheusProvider[] = [];
   readonly files = new Map<string, Uint8Array | string>();
   readonly warnings: string[] = [];
-  readonly #packagedPaths = new Map<string, string>();
+  private readonly packagedPaths = new Map<string, string>();
 
   constructor(private readonly root: string) {}
 
@@ -58,7 +58,7 @@ class Policies {
     this.sources.push(source);
     if (source.kind !== 'file') return location;
     const path = resolve(folder, source.path);
-    const known = this.#packagedPaths.get(path);
+    const known = this.packagedPaths.get(path);
     if (known) return known;
 
     const content = await read(path, `the policy ${location}`);
@@ -70,7 +70,7 @@ class Policies {
     if (prometheus) this.prometheus.push(prometheus);
     this.warnings.push(...warnings);
     this.files.set(packaged, content);
-    this.#packagedPaths.set(path, packaged);
+    this.packagedPaths.set(path, packaged);
     return packaged;
   }
 }
