@@ -6,8 +6,8 @@ export interface Arn {
   readonly resource: string;
 }
 
-export const CLUSTER_NAME = /^[0-9A-Za-z][\w-]{0,99}$/;
-export const CLUSTER_ARN = /^arn:aws[a-z-]*:eks:[a-z0-9-]+:\d{12}:cluster\/[0-9A-Za-z][\w-]{0,99}$/;
+const CLUSTER_NAME = /^[0-9A-Za-z][\w-]{0,99}$/;
+const CLUSTER_ARN = /^arn:aws[a-z-]*:eks:[a-z0-9-]+:\d{12}:cluster\/[0-9A-Za-z][\w-]{0,99}$/;
 export const ROLE_ARN = /^arn:aws[a-z-]*:iam::\d{12}:role\/[\w+=,.@/-]{1,576}$/;
 export const REGION = /^[a-z]{2,4}(-[a-z]+){1,2}-\d{1,2}$/;
 /** A secret's name, or its ARN. */

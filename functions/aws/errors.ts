@@ -1,6 +1,6 @@
 import { InputError } from '../cluster/errors.ts';
 
-export type AwsErrorName =
+type AwsErrorName =
   | 'AwsCredentialsInvalid'
   | 'AwsAccessDenied'
   | 'AwsResourceNotFound'

@@ -1,8 +1,17 @@
 import { createReadStream } from 'node:fs';
-import { buffer } from 'node:stream/consumers';
 
 /** Past the parser's own limit, which then refuses the document; an endless one is never read to its end. */
 export const MOST_BYTES_READ = 32 * 1024 * 1024;
 
-export const readBoundedFile = (path: string): Promise<Buffer> =>
-  buffer(createReadStream(path, { end: MOST_BYTES_READ }));
+export async function readBounded(stream: AsyncIterable<Buffer>): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of stream) {
+    chunks.push(chunk);
+    bytes += chunk.length;
+    if (bytes > MOST_BYTES_READ) break;
+  }
+  return Buffer.concat(chunks);
+}
+
+export const readBoundedFile = (path: string): Promise<Buffer> => readBounded(createReadStream(path));

@@ -3,7 +3,7 @@ import type { Connection } from '../kube/connection.ts';
 import { parsePolicy } from '../policy/load.ts';
 import type { Policy } from '../policy/policy.ts';
 import { AwsError, renamingInputErrors } from './errors.ts';
-import { MOST_BYTES_READ, readBoundedFile } from './files.ts';
+import { readBoundedFile } from './files.ts';
 import { type PolicySource, parsePolicySource } from './policy-source.ts';
 
 type Stored = Exclude<PolicySource, { kind: 'configMap' }>;
@@ -13,9 +13,9 @@ async function readStored(source: Stored): Promise<string | Uint8Array> {
     case 'file':
       return readBoundedFile(source.path);
     case 's3':
-      return (await import('./s3.ts')).readObject(source.bucket, source.key, MOST_BYTES_READ);
+      return (await import('./s3.ts')).readObject(source.bucket, source.key);
     case 'parameter':
-      return (await import('./parameters.ts')).readParameter(source.name);
+      return (await import('./ssm.ts')).readParameter(source.name);
     case 'secret':
       return (await import('./secrets.ts')).readSecret(source.secretId);
   }

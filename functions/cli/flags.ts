@@ -74,10 +74,11 @@ function parseGates(text: string, earlier: ReadonlyMap<string, boolean> | undefi
   return gates;
 }
 
-const grouped = (heading: string, options: Option[]): Option[] => options.map((option) => option.helpGroup(heading));
+const underHeading = (heading: string, options: Option[]): Option[] =>
+  options.map((option) => option.helpGroup(heading));
 
 export const policyOptions = (): Option[] =>
-  grouped('Policy:', [
+  underHeading('Policy:', [
     new Option('--policy-config-file <file>', 'a descheduler/v1alpha2 policy; - reads standard input').argParser(
       parseName,
     ),
@@ -89,7 +90,7 @@ export const policyOptions = (): Option[] =>
   ]);
 
 export const clusterOptions = (): Option[] =>
-  grouped('Cluster:', [
+  underHeading('Cluster:', [
     new Option('--kubeconfig <file>', 'default: $KUBECONFIG, ~/.kube/config, in-cluster'),
     new Option('--context <name>', 'a context of the kubeconfig').argParser(parseName),
     new Option('--cluster <name>', 'sign in to this EKS cluster, by name or ARN')
@@ -103,7 +104,7 @@ export const clusterOptions = (): Option[] =>
   ]);
 
 export const outputOptions = (formats: readonly Format[]): Option[] =>
-  grouped('Output:', [
+  underHeading('Output:', [
     new Option('-o, --output <format>', 'of the result').choices(formats).default('text'),
     new Option('-v, --v [level]', 'log 0 warnings, 1 evictions, 4 everything; alone, 4')
       .preset('4')

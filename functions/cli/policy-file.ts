@@ -1,4 +1,4 @@
-import { createReadStream } from 'node:fs';
+import { readBounded, readBoundedFile } from '../aws/files.ts';
 import { InputError, messageOf } from '../cluster/errors.ts';
 import { parsePolicy } from '../policy/load.ts';
 import { selectProfiles, withoutSafeguards } from '../policy/narrow.ts';
@@ -6,8 +6,7 @@ import type { Policy } from '../policy/policy.ts';
 import type { Flags } from './flags.ts';
 import { errorCodeOf } from './streams.ts';
 
-/** Past the parser's own limit, which then refuses the file; an endless one is never read to its end. */
-const MOST_BYTES_READ = 32 * 1024 * 1024;
+const REMOTE = /^(s3|ssm|secretsmanager|configmap|arn):/i;
 
 const CAUSES = new Map<unknown, string>([
   ['ENOENT', 'there is no such file'],
@@ -15,25 +14,21 @@ const CAUSES = new Map<unknown, string>([
   ['EACCES', 'permission is denied'],
 ]);
 
-async function readStart(file: string): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
+async function readContent(file: string): Promise<Buffer> {
   try {
-    for await (const chunk of file === '-' ? process.stdin : createReadStream(file)) {
-      chunks.push(chunk);
-      bytes += chunk.length;
-      if (bytes > MOST_BYTES_READ) break;
-    }
+    return await (file === '-' ? readBounded(process.stdin) : readBoundedFile(file));
   } catch (cause) {
     const why = CAUSES.get(errorCodeOf(cause)) ?? messageOf(cause);
-    throw new InputError(`Cannot read the policy ${file}: ${why}. Check --policy-config-file.`, { cause });
+    const mend = REMOTE.test(file)
+      ? 'Only a deployment reads a policy from there. Save it as a file, or pipe it in and give - as the file.'
+      : 'Check the path.';
+    throw new InputError(`Cannot read the policy ${file}: ${why}. ${mend}`, { cause });
   }
-  return Buffer.concat(chunks);
 }
 
 export async function readPolicy({ policyConfigFile: file, profile, safeguards }: Flags): Promise<Policy> {
   if (file === undefined) throw new InputError('Name a policy with --policy-config-file FILE.');
-  const policy = selectProfiles(parsePolicy(await readStart(file), file === '-' ? 'standard input' : file), profile);
+  const policy = selectProfiles(parsePolicy(await readContent(file), file === '-' ? 'standard input' : file), profile);
   return safeguards ? policy : withoutSafeguards(policy);
 }
 

@@ -5,7 +5,7 @@ import type { Flags } from './flags.ts';
 
 type Opened<Kind> = { readonly source: Kind } | { readonly name: string; readonly skip: Stop };
 
-export class ClusterUnavailable extends Error {
+class ClusterUnavailable extends Error {
   override name = 'ClusterUnavailable';
 }
 

@@ -95,4 +95,3 @@ export const policySchema = z.strictObject({
 });
 
 export type WrittenPolicy = z.output<typeof policySchema>;
-export type WrittenProfile = z.output<typeof profile>;

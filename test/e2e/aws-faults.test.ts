@@ -94,7 +94,7 @@ describe.skipIf(!hasTools('moto'))('calls to AWS', () => {
     const secret = new CreateSecretCommand({ Name: 'token', SecretString: 's3cr3t'.repeat(200) });
     await new SecretsManagerClient(moto.clientConfig).send(secret);
     aws.inject({ method: 'GET', fault: faults.cut() }, { fault: faults.truncate() });
-    await expect(readObject('policies', 'p', 10_000)).rejects.toMatchObject({ name: 'AwsUnavailable' });
+    await expect(readObject('policies', 'p')).rejects.toMatchObject({ name: 'AwsUnavailable' });
     await expect(readSecret('token')).rejects.toMatchObject({ message: expect.not.stringContaining('s3cr3t') });
   });
 
