@@ -85,8 +85,14 @@ export const policyOptions = (): Option[] =>
     new Option('--profile <name>', 'only this profile of the policy; repeatable').argParser<string[]>(
       (name, earlier = []) => [...earlier, name],
     ),
-    new Option('--no-safeguards', "leave only the policy's own rules"),
-    new Option('--feature-gates <pairs>', 'EvictionsInBackground=true').argParser(parseGates),
+  ]);
+
+export const plannerOptions = (): Option[] =>
+  underHeading('Policy:', [
+    new Option('--no-safeguards', "drop the safeguards, and leave the policy's own rules"),
+    new Option('--feature-gates <pairs>', 'EvictionsInBackground=true counts evictions that are under way').argParser(
+      parseGates,
+    ),
   ]);
 
 export const clusterOptions = (): Option[] =>
@@ -105,11 +111,11 @@ export const clusterOptions = (): Option[] =>
 
 export const outputOptions = (formats: readonly Format[]): Option[] =>
   underHeading('Output:', [
-    new Option('-o, --output <format>', 'of the result').choices(formats).default('text'),
-    new Option('-v, --v [level]', 'log 0 warnings, 1 evictions, 4 everything; alone, 4')
+    new Option('-o, --output <format>', "the result's format").choices(formats).default('text'),
+    new Option('-v, --v [level]', 'what to log: 0 warnings, 1 evictions, 4 (or -v alone) everything')
       .preset('4')
       .argParser(parseCount),
-    new Option('--logging-format <format>', 'of the log on standard error').choices(['text', 'json']).default('text'),
+    new Option('--logging-format <format>', "the log's format").choices(['text', 'json']).default('text'),
   ]);
 
 export const snapshotOption = (): Option =>
@@ -126,8 +132,11 @@ export const passOptions = (): Option[] => [
   new Option('--descheduling-interval <duration>', 'keep going, with a pass this often').argParser(parseInterval),
 ];
 
+export const namespaceOption = (description: string): Option =>
+  new Option('-n, --namespace <name>', description).argParser(parseName);
+
 export const statusOptions = (): Option[] => [
-  new Option('-n, --namespace <name>', 'the same as the argument').argParser(parseName),
+  namespaceOption('the same as the argument'),
   new Option('-A, --all-namespaces', 'the default').conflicts('namespace').hideHelp(),
   new Option('--fail-on <severity>', 'exit with 1 on a finding this severe, or worse').choices(SEVERITIES),
 ];

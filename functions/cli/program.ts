@@ -5,9 +5,11 @@ import {
   clusterOptions,
   type Flags,
   type Format,
+  namespaceOption,
   nowOption,
   outputOptions,
   passOptions,
+  plannerOptions,
   policyOptions,
   snapshotOption,
   statusOptions,
@@ -40,28 +42,53 @@ const definitions = (): Definition[] => [
     usage: 'run',
     summary: 'Run one pass, and evict. The default command.',
     examples: [`run ${POLICY} --cluster prod --region eu-west-1`, `run ${POLICY} --descheduling-interval 5m`],
-    options: [...passOptions(), ...hidden([snapshotOption(), nowOption()]), ...policyOptions(), ...clusterOptions()],
+    options: [
+      ...passOptions(),
+      ...hidden([snapshotOption(), nowOption()]),
+      ...policyOptions(),
+      ...plannerOptions(),
+      ...clusterOptions(),
+    ],
     load: async () => (await import('./commands/run.ts')).run,
   },
   {
     usage: 'plan',
     summary: 'Show what a pass would do, with no write to the cluster.',
     examples: [`plan ${POLICY}`, `plan ${POLICY} --snapshot cluster.json --output html > plan.html`],
-    options: [nowOption(), ...hidden(passOptions()), ...policyOptions(), ...clusterOptions(), snapshotOption()],
+    options: [
+      nowOption(),
+      ...hidden(passOptions()),
+      ...policyOptions(),
+      ...plannerOptions(),
+      ...clusterOptions(),
+      snapshotOption(),
+    ],
     load: async () => (await import('./commands/run.ts')).plan,
   },
   {
     usage: 'explain <namespace/pod>',
     summary: 'Say why each profile would or would not evict a pod.',
-    examples: [`explain shop/web-6d9f-x2k ${POLICY}`],
-    options: [nowOption(), ...policyOptions(), ...clusterOptions(), snapshotOption()],
+    examples: [`explain shop/web-6d9f-x2k ${POLICY}`, `explain web-6d9f-x2k -n shop ${POLICY}`],
+    options: [
+      namespaceOption("the pod's namespace, as for kubectl"),
+      nowOption(),
+      ...policyOptions(),
+      ...plannerOptions(),
+      ...clusterOptions(),
+      snapshotOption(),
+    ],
     load: async () => (await import('./commands/explain.ts')).explain,
   },
   {
     usage: 'status [namespace]',
     summary: 'Show Services, workloads, autoscalers, budgets and findings.',
     examples: ['status shop', 'status --fail-on error', 'status shop --output dot | dot -Tsvg > shop.svg'],
-    options: [...statusOptions(), ...hidden([nowOption(), ...policyOptions()]), ...clusterOptions(), snapshotOption()],
+    options: [
+      ...statusOptions(),
+      ...hidden([nowOption(), ...policyOptions(), ...plannerOptions()]),
+      ...clusterOptions(),
+      snapshotOption(),
+    ],
     formats: ['text', 'json', 'html', 'dot'],
     load: async () => (await import('./commands/status.ts')).status,
   },
@@ -69,14 +96,14 @@ const definitions = (): Definition[] => [
     usage: 'validate [file]',
     summary: 'Check a policy, with no cluster.',
     examples: ['validate policy.yaml', `validate ${POLICY} --output json`],
-    options: [...policyOptions(), ...hidden(clusterOptions())],
+    options: [...policyOptions(), ...plannerOptions(), ...hidden(clusterOptions())],
     load: async () => (await import('./commands/validate.ts')).validate,
   },
   {
     usage: 'snapshot',
     summary: 'Write what a plan needs to standard output as JSON, with no secrets.',
     examples: ['snapshot > cluster.json', `snapshot --context prod ${POLICY} > cluster.json`],
-    options: [...policyOptions(), ...clusterOptions()],
+    options: [...policyOptions(), ...hidden(plannerOptions()), ...clusterOptions()],
     formats: ['text', 'json'],
     load: async () => (await import('./commands/snapshot.ts')).snapshot,
   },
@@ -84,7 +111,7 @@ const definitions = (): Definition[] => [
     usage: 'doctor',
     summary: 'Check sign-in, reach and each permission, and print the mend.',
     examples: [`doctor --cluster prod --region eu-west-1 ${POLICY}`],
-    options: [...policyOptions(), ...clusterOptions()],
+    options: [...policyOptions(), ...hidden(plannerOptions()), ...clusterOptions()],
     load: async () => (await import('./commands/doctor.ts')).doctor,
   },
 ];
@@ -92,11 +119,32 @@ const definitions = (): Definition[] => [
 const examplesHelp = (examples: readonly string[]): string =>
   `\nExamples:\n${examples.map((example) => `  ${manifest.name} ${example}`).join('\n')}`;
 
+/** Commander would add `preset: "4"`, which tells a reader nothing. */
+function optionDescription({ description, argChoices, defaultValue }: Option): string {
+  const choices = argChoices?.map((choice) => (choice === defaultValue ? `${choice} (default)` : choice));
+  return choices ? `${description}: ${choices.join(', ')}` : description;
+}
+
+const WRONG_OPERANDS = ['commander.excessArguments', 'commander.missingArgument'];
+
+function describeRefusal({ code, message }: CommanderError, command: string | undefined): string {
+  if (code === 'commander.help') return 'Name one of the commands above.';
+  const problem = message.replace(/^error: /, '');
+  const [example] = definitions().find(({ usage }) => usage.split(' ')[0] === command)?.examples ?? [];
+  return example && WRONG_OPERANDS.includes(code) ? `${problem}\nFor example: ${manifest.name} ${example}` : problem;
+}
+
 export interface Request {
   readonly command: string;
   readonly flags: Flags;
   readonly operand: string | undefined;
   load(): Promise<Action>;
+}
+
+/** With no policy, it can only have been meant as the AWS CLI's, and the default credentials may be another account's. */
+function refuseAwsProfile({ command, flags }: Request): void {
+  if (!flags.profile || flags.policyConfigFile !== undefined || command === 'validate') return;
+  throw new InputError('--profile chooses a profile of --policy-config-file. For an AWS profile, set AWS_PROFILE.');
 }
 
 /** Undefined when help or the version was asked for, and has been printed. */
@@ -106,6 +154,7 @@ export function parseCommandLine(words: readonly string[]): Request | undefined 
     .description(`${manifest.description}.`)
     .version(manifest.version)
     .addHelpText('after', examplesHelp([`validate policy.yaml`, `plan ${POLICY}`, 'help plan']))
+    .configureHelp({ optionDescription })
     .configureOutput({ outputError: () => {} })
     .exitOverride();
   for (const { usage, summary, examples, options, formats, load } of definitions()) {
@@ -119,14 +168,15 @@ export function parseCommandLine(words: readonly string[]): Request | undefined 
   }
   program.command('version', { hidden: true }).action(() => console.log(manifest.version));
 
+  const normalised = normalise(words, program);
   try {
-    program.parse(normalise(words, program), { from: 'user' });
+    program.parse(normalised, { from: 'user' });
   } catch (cause) {
     if (!(cause instanceof CommanderError)) throw cause;
     if (cause.exitCode === 0) return undefined;
-    const message = cause.code === 'commander.help' ? 'Name one of the commands above.' : cause.message;
-    throw new InputError(message.replace(/^error: /, ''), { cause });
+    throw new InputError(describeRefusal(cause, normalised[0]), { cause });
   }
+  if (request) refuseAwsProfile(request);
   return request;
 }
 

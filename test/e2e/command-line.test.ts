@@ -123,6 +123,11 @@ describe.concurrent('the command line, with no cluster', () => {
     expect(await runCli(args)).toMatchObject({ code, stdout: expect.stringContaining(printed) });
   });
 
+  it.each(['indexer-0', 'pod/indexer-0'])('explains %s in the namespace that -n names', async (name) => {
+    const explained = await cliReport(['explain', name, '-n', 'batch', ...EXAMPLE_PASS]);
+    expect(explained).toMatchObject({ namespace: 'batch', name: 'indexer-0' });
+  });
+
   it('keeps the exit code when the reader has gone', async () => {
     const { stderr } = await inShell('{ "$@"; echo "exit $?" >&2; } | true', [
       'status',
@@ -135,6 +140,8 @@ describe.concurrent('the command line, with no cluster', () => {
   it.each([
     ['--policy-config-file FILE', ['plan', ...EXAMPLE_CLUSTER]],
     ['no such file', ['validate', 'absent.yaml']],
+    ['Only a deployment reads', ['validate', 's3://policies/prod.yaml']],
+    ['namespace once', ['explain', 'batch/indexer-0', '-n', 'shop', ...EXAMPLE_PASS]],
     ['RemoveDuplicates', ['validate', scratchFile('policy.json', policy({ RemoveDuplicate: {} }))]],
     ['absent.json', ['status', '--snapshot', 'absent.json']],
     ['services', ['plan', ...EXAMPLE_PASS, '--profile', 'service']],

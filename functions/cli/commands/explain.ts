@@ -8,9 +8,18 @@ import { mustOpen, opener } from '../source.ts';
 import { explanationText } from '../text/explanation.ts';
 import { evictsInBackground } from '../upstream-flags.ts';
 
-export async function explain(invocation: Invocation): Promise<number> {
-  const { flags, operand, log } = invocation;
+function podNamedBy({ flags: { namespace }, operand }: Invocation): string {
   if (!operand) throw new InputError('Name the pod as NAMESPACE/POD.');
+  if (namespace === undefined) return operand;
+  // As in `kubectl get pods -o name`.
+  const name = operand.replace(/^pods?\//, '');
+  if (!name.includes('/')) return `${namespace}/${name}`;
+  throw new InputError('Name the namespace once: as NAMESPACE/POD, or with --namespace.');
+}
+
+export async function explain(invocation: Invocation): Promise<number> {
+  const { flags, log } = invocation;
+  const id = podNamedBy(invocation);
   const policy = await readPolicy(flags);
   log.progress('reading the cluster');
   const { input, skipped, warnings } = await loadPlanInput({
@@ -23,9 +32,9 @@ export async function explain(invocation: Invocation): Promise<number> {
     onProgress: log.progress,
   });
   for (const warning of warnings) log.warn(warning);
-  const explained = explainPod(input, findPod(input.cluster, operand));
+  const explained = explainPod(input, findPod(input.cluster, id));
   // The planner cannot know of a pause, which is kept on the Lease.
   const explanation = skipped ? { ...explained, skipped, eviction: null } : explained;
-  await print(invocation, { title: operand, data: explanation, text: (style) => explanationText(explanation, style) });
+  await print(invocation, { title: id, data: explanation, text: (style) => explanationText(explanation, style) });
   return EXIT.ok;
 }

@@ -25,7 +25,7 @@ describe('a command line', () => {
     ['-v=3', 'run', { v: 3 }],
     ['--v=3', 'run', { v: 3 }],
     ['-v plan', 'plan', { v: 4 }],
-    ['plan --profile a --profile=b --no-safeguards', 'plan', { profile: ['a', 'b'], safeguards: false }],
+    ['validate p --profile a --profile=b --no-safeguards', 'validate', { profile: ['a', 'b'], safeguards: false }],
     ['plan --now 2026-01-01T01:00:00+01:00', 'plan', { now: Date.UTC(2026, 0, 1) }],
     ['status -n shop -ojson --fail-on warning', 'status', { namespace: 'shop', output: 'json', failOn: 'warning' }],
   ])('%s', (line, command, flags) => {
@@ -38,7 +38,8 @@ describe('a command line', () => {
     ['run --dry-run false', 'too many arguments'],
     ['--dry-run=maybe', 'Write true or false.'],
     ['--dryrun', 'Did you mean --dry-run?'],
-    ['--policy-config-file', 'argument missing'],
+    ['--policy-config-file', 'needs a value: --policy-config-file <file>'],
+    ['--cluster c --role-arn r --external-id --dry-run', '--external-id needs a value'],
     ['--context=', 'must not be empty'],
     ['--descheduling-interval 5', 'such as 30s'],
     ['--descheduling-interval=-5m', 'such as 30s'],
@@ -51,6 +52,16 @@ describe('a command line', () => {
     ['plan --snapshot s --kubeconfig k', 'cannot be used with'],
     ['status --fail-on fatal', 'error, warning, info'],
     ['explain', 'namespace/pod'],
+    ['plan policy.yaml', 'For example: eks-descheduler plan --policy-config-file policy.yaml'],
+    ['snapshot cluster.json', 'For example: eks-descheduler snapshot > cluster.json'],
+    ['plan --dryrun', 'plan has no flag --dryrun. Did you mean --dry-run?'],
+    ['--policy p', 'run has no flag --policy. Did you mean --policy-config-file?'],
+    ['run -n shop', 'run has no flag -n. It is for explain and status.'],
+    ['plan -x', 'See eks-descheduler help plan.'],
+    ['--no-safeguards=false', '--no-safeguards takes no value'],
+    ['help paln', 'Did you mean plan?'],
+    ['doctor --cluster prod --profile staging', 'set AWS_PROFILE'],
+    ['status --profile staging', 'set AWS_PROFILE'],
   ])('%s is refused', (line, message) => {
     expect(() => parse(line)).toThrow(InputError);
     expect(() => parse(line)).toThrow(message);
