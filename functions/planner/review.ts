@@ -56,12 +56,15 @@ export function reviewMoves(
     const waiting = replacements.filter((pod) => pod.nodeName === undefined);
     const stayedPending = waiting.some((pod) => nowMs - pod.createdMs >= PENDING_GRACE_MS);
     const allSeen = replacements.length === moves.length && waiting.length === 0;
+    // A restarted pod may land anywhere, also where another pod was moved from.
+    const restarts = moves.filter(({ restart }) => restart).length;
 
     for (const [strategy, own] of groupBy(moves, (move) => move.strategy)) {
       const id = backOffId({ workload, strategy });
-      const returned = own.some((move) =>
-        replacements.some((pod) => follows(pod, move) && cameBack(pod, move, ledger)),
+      const returns = replacements.filter((pod) =>
+        own.some((move) => follows(pod, move) && cameBack(pod, move, ledger)),
       );
+      const returned = returns.length > restarts;
       if (returned || stayedPending) {
         const failures = (backOffs.get(id)?.failures ?? 0) + 1;
         const { initialMs, maxMs } = settingsOf(strategy);

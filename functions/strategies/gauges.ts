@@ -1,5 +1,5 @@
 import type { Measurement } from '../cluster/cluster.ts';
-import { sum } from '../cluster/collections.ts';
+import { memoize, sum } from '../cluster/collections.ts';
 import { isFinished, isLive, type Pod, podId } from '../cluster/pod.ts';
 import { type NodeState, requestOf } from '../placement/node-state.ts';
 import type { UsageSource, View } from '../planner/strategy.ts';
@@ -37,6 +37,15 @@ export const requestsGauge = ({ isStaying }: View): Gauge => ({
     sum(node.pods, (pod) => (!isFinished(pod) && isStaying(pod) ? requestOf(pod, resource) : 0)),
   ofPod: requestOf,
 });
+
+/** Requests as they will be once the terminating pods are gone. */
+export function settledRequestsGauge(view: View): Gauge {
+  const terminatingOn = memoize(({ pods }: NodeState) => pods.filter((pod) => pod.terminating && !isFinished(pod)));
+  return {
+    ...requestsGauge(view),
+    load: (node, resource) => node.requested(resource) - sum(terminatingOn(node), (pod) => requestOf(pod, resource)),
+  };
+}
 
 function metricsServerGauge(view: View, resources: readonly string[]): Gauge {
   const { ledger, metrics, nowMs, isStaying } = view;

@@ -7,7 +7,7 @@ import type { NodeState } from '../placement/node-state.ts';
 import type { Rejection } from '../placement/rule.ts';
 import { defineStrategy, type Proposal, type Proposals, type View } from '../planner/strategy.ts';
 import { duration, flag } from './arguments.ts';
-import { requestsGauge } from './gauges.ts';
+import { settledRequestsGauge } from './gauges.ts';
 import { activePodsOn, whyPassedOver } from './scope.ts';
 import {
   nodesToWeigh,
@@ -49,7 +49,7 @@ const MAY_RETURN =
   'or have the scheduler score with MostAllocated and say so in scheduler.scoringStrategy.';
 
 function surveyOf(settings: Settings, view: View) {
-  const scale = new Scale(requestsGauge(view), settings.thresholds);
+  const scale = new Scale(settledRequestsGauge(view), settings.thresholds);
   const nodes = nodesToWeigh(view, settings.nodeSelector);
   const sources = new Set(nodes.filter((node) => scale.isWithin(node, settings.thresholds)));
   // The scheduler knows nothing of our selectors, so any other node may take the pods.

@@ -59,12 +59,23 @@ export function nodeFit(selector: Selector, pass: PassState): Guard {
 
 const TO_SCALE_UP = '; set safeguards.room to false if the cluster should scale up instead';
 
+/** A DaemonSet's pod comes back on its own node or not at all. */
+function roomForDaemon({ pod, home, proposal, ranked }: Candidate, { placement }: PassState): Verdict {
+  const meantToGo = proposal.aim !== 'restart' && !placement.eligibleFor(pod).nodes.has(home);
+  return meantToGo || ranked().some(({ node }) => node === home)
+    ? ALLOW
+    : hold('NoRoom', `its DaemonSet could not run it on ${home.name} again`);
+}
+
 export const room = ({ allowUnknown }: Required<Safeguards>['room'], pass: PassState): Guard => ({
   stage: 'placement',
   name: 'room',
   judge(candidate) {
     const { pod, replacement, proposal, ranked } = candidate;
     const restart = proposal.aim === 'restart';
+    // A pod that is stuck before its start serves nobody, so nothing is lost if its replacement has to wait.
+    if (restart && pod.phase === 'Pending') return ALLOW;
+    if (replacement.kind === 'daemon') return roomForDaemon(candidate, pass);
     if (replacement.kind === 'unknown')
       return restart || allowUnknown ? ALLOW : hold('PlacementUnknown', replacement.why);
     if (replacement.kind !== 'scheduled') return ALLOW;

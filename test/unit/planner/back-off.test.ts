@@ -59,6 +59,16 @@ describe('backOff', () => {
     expect(after({ node: 'a' }, { move: { restart: true } }).memory.backOffs).toEqual([]);
   });
 
+  it.each([
+    [['a', 'b'], []],
+    [['a', 'a'], [{ ...whose, cause: 'CameBack' }]],
+  ])('after a restart and a move from one node, with replacements on %j, backs off %j', (places, backOffs) => {
+    const move = { ...whose, node: 'a', atMs: NOW_MS - 5 * MINUTE };
+    const moves = [move, { ...move, strategy: 'PodLifeTime', restart: true as const }];
+    const web = workload('web', places, { created: ago(4 * MINUTE) });
+    expect(planOf([nodes, web], plugins, { memory: { moves, backOffs: [] } }).memory.backOffs).toMatchObject(backOffs);
+  });
+
   it('gives a Pending replacement two minutes, and an unseen one an hour', () => {
     expect(after({}).memory.backOffs).toMatchObject([{ cause: 'StayedPending' }]);
     expect(after({ created: ago(MINUTE) }).memory).toMatchObject({ moves: [whose], backOffs: [] });

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { reasonToSkip } from '../../../functions/planner/preconditions.ts';
 import { ago, hpa, node, pod, profile, workload } from '../../support/objects.ts';
-import { HOUR, MINUTE, planInput, planOf, times } from '../../support/planning.ts';
+import { avoiding, HOUR, MINUTE, planInput, planOf, times } from '../../support/planning.ts';
 
 const expired = { PodLifeTime: { maxPodLifeTimeSeconds: 3600 } };
 const tainted = { RemovePodsViolatingNodeTaints: {} };
@@ -35,6 +35,30 @@ describe('room', () => {
     expect(planOf(objects, tainted).codes).toEqual({ 'x-0': 'PlacementUnknown' });
     expect(planOf(objects, expired).moves).toEqual({ 'x-0': null });
     expect(planOf(objects, tainted, tuned({ room: { allowUnknown: true } })).evicted).toEqual(['x-0']);
+  });
+
+  it('restarts a pod that never started, though its replacement must wait', () => {
+    const objects = [
+      leaving,
+      node('b', { pods: 0 }),
+      workload('x', ['a']),
+      workload('stuck', ['a'], { phase: 'Pending' }),
+    ];
+    expect(planOf(objects, expired)).toMatchObject({ evicted: ['stuck-0'], codes: { 'x-0': 'NoRoom' } });
+  });
+
+  it("evicts a DaemonSet's pod only if it can come back, or is meant not to", () => {
+    const DefaultEvictor = { evictDaemonSetPods: true };
+    const agent = workload('agent', ['a', 'b'], { kind: 'DaemonSet' });
+    expect(planOf([leaving, node('b'), agent], { DefaultEvictor, ...expired })).toMatchObject({
+      moves: { 'agent-1': 'b' },
+      codes: { 'agent-0': 'NoRoom' },
+    });
+    expect(planOf([leaving, node('b'), agent], { DefaultEvictor, ...tainted }).moves).toEqual({ 'agent-0': null });
+
+    const shy = [nodes, workload('shy', ['a'], { kind: 'DaemonSet', spec: avoiding('x') }), workload('x', ['a'])];
+    const plan = planOf(shy, { DefaultEvictor, RemovePodsViolatingInterPodAntiAffinity: {} });
+    expect(plan.codes).toEqual({ 'shy-0': 'NoRoom' });
   });
 
   it('always has room for a Fargate pod', () => {
@@ -146,6 +170,16 @@ describe('draining', () => {
       expect(planOf(objects, plugins).codes).toEqual({ 'x-0': 'NodeDraining' });
     }
     expect(planOf(objects, naming(key)).evicted).toEqual(['x-0']);
+  });
+
+  it.each([
+    [{ cordoned: true }, []],
+    [{ taints: ['karpenter.sh/disrupted'] }, []],
+    [{ metadata: { deletionTimestamp: ago(MINUTE) } }, []],
+    [{ taints: ['other'] }, ['x-0']],
+  ])('rebalances pods that tolerate everything onto a node with %j: %j', (options, evicted) => {
+    const tolerant = workload('x', ['a', 'a'], { spec: { tolerations: [{ operator: 'Exists' }] } });
+    expect(planOf([node('a'), node('b', options), tolerant], { RemoveDuplicates: {} }).evicted).toEqual(evicted);
   });
 });
 

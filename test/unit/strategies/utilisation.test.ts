@@ -149,6 +149,13 @@ describe('HighNodeUtilization', () => {
     }
   });
 
+  it('discounts terminating pods, on a source and on a destination', () => {
+    const leaving = (on) => pod('leaving', { node: on, ...share(40), metadata: { deletionTimestamp: ago(0) } });
+    const sparse = [nodes, app('p', 'sparse', 10)];
+    expect(planOf([sparse, leaving('full')], high()).evicted).toEqual([]);
+    expect(planOf([sparse, leaving('sparse'), ballast('full', 60)], high()).moves).toEqual({ 'p-0': 'full' });
+  });
+
   it('takes only pods that request a thresholded resource in that mode', () => {
     const pods = [app('p', 'sparse', 10), app('q', 'sparse', 10, { cpu: null }), ballast('full', 60)];
     expect(planOf([nodes, pods], high({ evictionModes: ['OnlyThresholdingResources'] })).evicted).toEqual(['p-0']);
