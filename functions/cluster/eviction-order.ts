@@ -6,9 +6,8 @@ const QOS_RANK = { BestEffort: 0, Burstable: 1, Guaranteed: 2 };
 const priorityOf = (pod: Pod): number => pod.spec.priority ?? Number.MIN_SAFE_INTEGER;
 const reluctance = (pod: Pod): number => Number(pod.annotations.has(POD_ANNOTATIONS.preferNoEviction));
 
-/** The pod that matters least comes first. */
-export function leastImportantFirst(a: Pod, b: Pod): number {
-  return (
-    priorityOf(a) - priorityOf(b) || QOS_RANK[a.qos] - QOS_RANK[b.qos] || reluctance(a) - reluctance(b) || byName(a, b)
-  );
-}
+/** The pod that matters least comes first. Replicas usually tie. */
+export const byImportance = (a: Pod, b: Pod): number =>
+  priorityOf(a) - priorityOf(b) || QOS_RANK[a.qos] - QOS_RANK[b.qos] || reluctance(a) - reluctance(b);
+
+export const leastImportantFirst = (a: Pod, b: Pod): number => byImportance(a, b) || byName(a, b);

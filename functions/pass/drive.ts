@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { plural } from '../cluster/words.ts';
 import { planPass } from '../planner/planner.ts';
-import type { Eviction, Plan, PlanInput, Reply, Settlement, Step } from '../planner/protocol.ts';
+import type { Awaited, Eviction, Plan, PlanInput, Reply, Settlement, Step } from '../planner/protocol.ts';
 import type { Log, PassOptions } from './options.ts';
 import type { Schedule } from './schedule.ts';
 
@@ -11,6 +11,8 @@ export interface Driver {
   start(eviction: Eviction): Promise<boolean> | boolean;
   /** Resolves once every eviction that was started has settled. */
   settle(): Promise<void> | void;
+  /** Where the replacements have landed. */
+  follow?(awaited: readonly Awaited[]): Promise<Reply['landed']>;
   /** Those settled since the last call. */
   collect(): Settlement[];
 }
@@ -61,7 +63,8 @@ export async function drive(
     }
     const unsent = step.kind === 'evict' && (schedule.stop !== undefined || !(await driver.start(step.eviction)));
     if (step.kind === 'settle') await driver.settle();
-    return { settled: driver.collect(), stop: schedule.stop, unsent };
+    const landed = step.kind === 'follow' ? await driver.follow?.(step.awaited) : undefined;
+    return { settled: driver.collect(), stop: schedule.stop, unsent, landed };
   }
 
   const steps = timed(() => planPass(input));

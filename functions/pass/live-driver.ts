@@ -9,6 +9,7 @@ import { evict, type Outcome, recordEvent } from '../kube/evict.ts';
 import type { Eviction, Settlement } from '../planner/protocol.ts';
 import type { Stop } from '../planner/report.ts';
 import { type Driver, logEviction } from './drive.ts';
+import { followerIn } from './follow.ts';
 import type { PassOptions } from './options.ts';
 import type { PackingTaints } from './packing-taints.ts';
 import type { Session } from './session.ts';
@@ -21,6 +22,7 @@ const DENIALS: readonly KubeError['name'][] = ['Unauthorized', 'CredentialsUnava
 export class LiveDriver implements Driver {
   /** What ended the pass as a failure. The caller throws it once the moves so far are remembered. */
   fatal: { readonly error: unknown } | undefined;
+  readonly follow: Required<Driver>['follow'];
   readonly #settled: Settlement[] = [];
   /** Evictions without an answer yet, each with its pod's budget. */
   readonly #unanswered = new Map<Promise<unknown>, Budget | undefined>();
@@ -37,6 +39,7 @@ export class LiveDriver implements Driver {
     private readonly guards: { taints: PackingTaints; confirmLease(): Promise<void> },
     cluster: Cluster,
   ) {
+    this.follow = followerIn(session);
     this.#budgets = groupBy(cluster.budgets, ({ namespace }) => namespace);
   }
 

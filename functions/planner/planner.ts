@@ -6,6 +6,7 @@ import { type Candidate, candidateOf, landingOf } from './candidate.ts';
 import { Evictions } from './evictions.ts';
 import type { Guard, Hold } from './guards/guard.ts';
 import { HeldPods } from './held.ts';
+import { Landings } from './landings.ts';
 import { nodeLoadsIn } from './node-loads.ts';
 import { PassState } from './pass-state.ts';
 import { ProfileRun } from './profile-run.ts';
@@ -32,6 +33,7 @@ export class Planner {
   readonly pass: PassState;
   readonly runs: readonly ProfileRun[];
   private readonly evictions: Evictions;
+  private readonly landings: Landings;
   private readonly held: HeldPods;
   private readonly failures: string[] = [];
   private observer: Observer | undefined;
@@ -43,6 +45,7 @@ export class Planner {
     this.pass = new PassState(input);
     this.runs = input.profiles.map((profile) => new ProfileRun(profile, this.pass));
     this.evictions = new Evictions(this.pass);
+    this.landings = new Landings(this.pass);
     this.held = new HeldPods(input.examplesPerCode);
     // The replacements of earlier moves may be anywhere.
     this.neededWholeCluster = Boolean(input.memory?.moves.length);
@@ -105,22 +108,30 @@ export class Planner {
     const uncertain = objection
       ? objection.guard.stage === 'limit' && this.evictions.anyInFlight
       : landingOf(candidate) !== candidate.home && this.evictions.awaitsDepartureFrom(landingOf(candidate));
-    if (uncertain) {
+    const follows = !objection && this.landings.mustPrecede(candidate);
+    if (uncertain || follows) {
       yield* this.ask({ kind: 'settle' });
+      if (follows) yield* this.follow();
       return this.stop ? { evicted: false } : yield* this.consider(proposal, strategy, run);
     }
 
     this.observer?.judging(candidate, run);
     if (objection) {
       this.held.add(pod, objection.hold, { profile: run.profile.name, strategy: strategy.name });
-      return { evicted: false };
+      return { evicted: false, unplaced: objection.guard.stage === 'placement' };
     }
+    this.landings.expect(candidate);
     const eviction = this.evictions.book(candidate, run.profile);
     const { unsent } = yield* this.ask({ kind: 'evict', eviction });
     if (unsent) this.evictions.cancel(eviction);
     return this.pass.departed.has(pod)
       ? { evicted: true, destination: this.pass.ledger.locate(pod) }
       : { evicted: false };
+  }
+
+  private *follow(): Steps<void> {
+    const { landed = [] } = yield* this.ask({ kind: 'follow', awaited: this.landings.takeAwaited() });
+    for (const [awaited, nodeNames] of landed) this.landings.correct(awaited, nodeNames);
   }
 
   private firstObjection(candidate: Candidate, guards: readonly Guard[]): { guard: Guard; hold: Hold } | undefined {

@@ -46,13 +46,23 @@ export interface Settlement {
   readonly refusal?: { readonly code: HoldCode; readonly detail: string };
 }
 
+/** The pods that this pass has evicted from under one controller, and all that it had before. */
+export interface Awaited {
+  readonly evicted: readonly Pod[];
+  readonly siblings: readonly Pod[];
+}
+
 /**
  * What the planner asks of its driver.
  * - `evict`: start this one. The driver may answer before it is settled; the planner then counts it as made.
  * - `settle`: answer only once nothing is in flight. Always the last step, even after a stop.
+ * - `follow`: wait a little for these pods' replacements to be scheduled, and say where they are.
  * - `pause`: a chance to look at the clock during long work.
  */
-export type Step = { readonly kind: 'evict'; readonly eviction: Eviction } | { readonly kind: 'settle' | 'pause' };
+export type Step =
+  | { readonly kind: 'evict'; readonly eviction: Eviction }
+  | { readonly kind: 'follow'; readonly awaited: readonly Awaited[] }
+  | { readonly kind: 'settle' | 'pause' };
 
 export interface Reply {
   /** Those settled since the last reply. */
@@ -61,6 +71,8 @@ export interface Reply {
   readonly stop?: Stop | undefined;
   /** With `stop`, in answer to `evict`: that eviction was never sent. */
   readonly unsent?: boolean;
+  /** In answer to `follow`: the nodes of the replacements that were seen. A plan sees none. */
+  readonly landed?: ReadonlyMap<Awaited, readonly string[]> | undefined;
 }
 
 /** A node's requests as percentages of its allocatable, by resource. */

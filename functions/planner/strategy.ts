@@ -38,7 +38,9 @@ export interface Proposal {
 }
 
 export type Outcome =
-  { readonly evicted: true; readonly destination: NodeState | undefined } | { readonly evicted: false };
+  | { readonly evicted: true; readonly destination: NodeState | undefined }
+  /** `unplaced`: it was held only for where it would land, which other moves may change. */
+  | { readonly evicted: false; readonly unplaced?: boolean };
 
 export type Proposals = Generator<Proposal, void, Outcome>;
 
@@ -60,6 +62,8 @@ export interface View {
   noteThresholds(thresholds: Pick<Thresholds, 'nodes' | 'low' | 'high'>): void;
 }
 
+export type Objection = (proposal: Proposal, node: NodeState) => Rejection;
+
 export type UsageSource =
   | { readonly source: 'KubernetesMetrics' }
   | { readonly source: 'Prometheus'; readonly query: string }
@@ -79,7 +83,7 @@ export interface Behaviour {
   /** What it sees in a pod that it does not propose. */
   describe(pod: Pod, view: View): string;
   /** Rejects other strategies' balancing moves that this one would have to undo. */
-  objections?(view: View): (pod: Pod, node: NodeState) => Rejection;
+  objections?(view: View): Objection;
 }
 
 export interface Strategy extends Behaviour {

@@ -1,19 +1,21 @@
 import * as z from 'zod';
-import { bump, getOrAdd, groupBy, memoize } from '../cluster/collections.ts';
+import { bump, getOrAdd, groupBy, memoize, sum } from '../cluster/collections.ts';
 import { leastImportantFirst } from '../cluster/eviction-order.ts';
 import type { Pod, PodSpec } from '../cluster/pod.ts';
 import { plural } from '../cluster/words.ts';
 import type { NodeState } from '../placement/node-state.ts';
-import { defineStrategy, type Proposals, type View } from '../planner/strategy.ts';
+import { defineStrategy, type Outcome, type Proposal, type Proposals, type View } from '../planner/strategy.ts';
 import { labelOf } from '../workloads/owners.ts';
 import type { Owner } from '../workloads/types.ts';
 import { names } from './arguments.ts';
-import { activePodsOn, namespacesArg, whyPassedOver } from './scope.ts';
+import { activePodsOn, inScope, namespacesArg, whyPassedOver } from './scope.ts';
 
 const args = z.strictObject({
   excludeOwnerKinds: names.optional().describe('Spare pods with a direct owner of these kinds.'),
   namespaces: namespacesArg,
 });
+
+const CROWDED = 'have enough of its replicas';
 
 /** The pods of one controller that run the same images. */
 interface Replicas {
@@ -52,20 +54,53 @@ function layoutOf({ pods }: Replicas, crowded: readonly Pod[], { ledger, placeme
   return { counts, total, share: usable.size < 2 ? total : Math.ceil(total / usable.size) };
 }
 
-function* spreadOut(replicas: Replicas, crowds: ReadonlyMap<NodeState, Pod[]>, view: View): Proposals {
-  const { counts, total, share } = layoutOf(replicas, [...crowds.values()].flat(), view);
-  for (const [home, pods] of crowds) {
-    let here = pods.length;
-    const rejects = (node: NodeState) =>
-      (counts.get(node) ?? 0) + 1 < here ? undefined : 'have enough of its replicas';
-    for (const pod of pods.sort(leastImportantFirst)) {
-      if (here <= share) break;
-      const reason = `its node runs ${here} of the ${total} pods of ${labelOf(replicas.owner)}; an even share is ${share}`;
-      const outcome = yield { pod, aim: 'rebalance', reason, goal: { rejects } };
-      if (!outcome.evicted) continue;
-      here--;
-      bump(counts, home, -1);
-      if (outcome.destination) bump(counts, outcome.destination, 1);
+/** The replicas on one node that holds several. */
+interface Crowd {
+  readonly replicas: Replicas;
+  readonly layout: ReturnType<typeof layoutOf>;
+  readonly home: NodeState;
+  readonly pods: readonly Pod[];
+}
+
+/** Returns whether it moved a pod, and whether one was held that other moves might help. */
+function* thinOut({ replicas, layout: { counts, total, share }, home, pods }: Crowd, view: View) {
+  const staying = pods.filter(view.isStaying);
+  let here = staying.length;
+  let unplaced = false;
+  const rejects = (node: NodeState) => ((counts.get(node) ?? 0) + 1 < here ? undefined : CROWDED);
+  for (const pod of staying) {
+    if (here <= share) break;
+    const reason = `its node runs ${here} of the ${total} pods of ${labelOf(replicas.owner)}; an even share is ${share}`;
+    const outcome: Outcome = yield { pod, aim: 'rebalance', reason, goal: { rejects } } satisfies Proposal;
+    if (!outcome.evicted) {
+      unplaced ||= outcome.unplaced === true;
+      continue;
+    }
+    here--;
+    bump(counts, home, -1);
+    if (outcome.destination) bump(counts, outcome.destination, 1);
+  }
+  return { moved: here < staying.length, worthRetrying: unplaced && here > share };
+}
+
+const bulkOf = ({ home, pods: [pod] }: Crowd): number =>
+  pod ? pod.spec.scoredCpu / (home.cpuCapacity || 1) + pod.spec.scoredMemory / (home.memoryCapacity || 1) : 0;
+
+const MOST_SWEEPS = 3;
+
+/**
+ * The scheduler tends to put a pod back once the load is even. Small pods go first, as they do least to even it, and
+ * those that would come back are tried again when other moves have changed the scheduler's mind.
+ */
+function* thinOutAll(crowds: readonly Crowd[], view: View): Proposals {
+  let left = crowds.toSorted((a, b) => bulkOf(a) - bulkOf(b));
+  for (let sweep = 0, anyMoved = true; anyMoved && sweep < MOST_SWEEPS; sweep++) {
+    const tried = left;
+    [left, anyMoved] = [[], false];
+    for (const crowd of tried) {
+      const { moved, worthRetrying } = yield* thinOut(crowd, view);
+      anyMoved ||= moved;
+      if (worthRetrying) left.push(crowd);
     }
   }
 }
@@ -87,7 +122,29 @@ export const duplicates = defineStrategy('RemoveDuplicates', 'balance', args, (s
           }
         }
       }
-      for (const [replicas, crowds] of crowdsOf) yield* spreadOut(replicas, crowds, view);
+      const crowds = [...crowdsOf].flatMap(([replicas, byNode]) => {
+        const layout = layoutOf(replicas, [...byNode.values()].flat(), view);
+        return [...byNode].map(
+          ([home, pods]): Crowd => ({ replicas, layout, home, pods: pods.sort(leastImportantFirst) }),
+        );
+      });
+      yield* thinOutAll(crowds, view);
+    },
+    objections(view) {
+      const replicasOf = replicasIn(view);
+      const selected = new Set(view.nodes);
+      return ({ pod, goal }, node) => {
+        const replicas = replicasOf(pod);
+        const home = view.ledger.homeOf(pod);
+        // A declared spread matters more than stacked replicas.
+        if (!replicas || !home || goal?.topologyKey || !selected.has(node)) return undefined;
+        if (!inScope(settings, pod) || excludedOwnerOf(pod)) return undefined;
+        const countOn = (state: NodeState): number =>
+          sum(view.ledger.residentsOf(state), (other) => Number(!other.terminating && replicasOf(other) === replicas));
+        const there = countOn(node);
+        const stacks = there >= countOn(home) && there >= layoutOf(replicas, [pod], view).share;
+        return stacks ? CROWDED : undefined;
+      };
     },
     describe(pod, view) {
       const excluded = excludedOwnerOf(pod);

@@ -95,6 +95,15 @@ class Survey {
     return !this.scale.isWithin(node, this.high) && this.excessOn(node).some((resource) => resource in this.high);
   }
 
+  /** Whether the untainted nodes together hold more than their targets allow. */
+  isOutOfReach(): boolean {
+    const { scale, high } = this;
+    const nodes = this.nodes.filter(({ node }) => node.taints.length === 0);
+    const excessIn = (name: string): number =>
+      sum(nodes, (node) => scale.gauge.load(node, name) - scale.ceiling(node, name, high));
+    return Object.keys(high).some((name) => excessIn(name) > 0);
+  }
+
   excessOn(node: NodeState): string[] {
     const { scale, high } = this;
     return scale.tracked.filter((name) => scale.isAbove(node, name, scale.gauge.lastingLoad(node, name), high));
@@ -186,10 +195,14 @@ export const lowNodeUtilization = defineStrategy('LowNodeUtilization', 'balance'
   },
   objections(view) {
     // Measurements may be missing, and that must not stop the other strategies.
-    const survey = usageOf(settings) ? undefined : new Survey(settings, view);
-    const weighed = new Set(survey?.nodes);
-    return (pod, node) =>
-      survey && weighed.has(node) && survey.scale.isWithin(node, survey.high)
+    if (usageOf(settings)) return () => undefined;
+    const survey = new Survey(settings, view);
+    // In a cluster that is fuller than its target, sparing the nodes that are still within it would stop all repair.
+    const weighed = new Set(survey.isOutOfReach() ? [] : survey.nodes);
+    const isWithinTarget = (node: NodeState | undefined): boolean =>
+      node !== undefined && survey.scale.isWithin(node, survey.high);
+    return ({ pod }, node) =>
+      weighed.has(node) && isWithinTarget(node) && isWithinTarget(view.ledger.homeOf(pod))
         ? survey.rejectionOf(node, pod)
         : undefined;
   },

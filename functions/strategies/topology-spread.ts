@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { bump, compareText, groupBy } from '../cluster/collections.ts';
-import { leastImportantFirst } from '../cluster/eviction-order.ts';
+import { byImportance, leastImportantFirst } from '../cluster/eviction-order.ts';
 import type { Pod } from '../cluster/pod.ts';
 import type { NodeState } from '../placement/node-state.ts';
 import type { Filter } from '../placement/rule.ts';
@@ -28,20 +28,27 @@ const actsOn = ({ constraints }: Settings, { constraint }: Spread): boolean =>
 const isPinned = ({ spec }: Pod): number =>
   Number(spec.nodeSelector.length > 0 || spec.requiredNodeTerms !== undefined || spec.preferredNodeTerms.length > 0);
 
-/** Orders a domain's pods so that those whose move also repairs another constraint go first. */
+/** Orders a domain's pods: first those whose move also repairs another constraint, then those that share a node. */
 function inEvictionOrder(pods: Pod[], spread: Spread, { placement, ledger }: View): Pod[] {
   const taken = new Map<string, number>();
   const relief = new Map<Pod, number>();
-  for (const pod of pods.sort(leastImportantFirst)) {
-    const home = ledger.homeOf(pod);
-    for (const other of placement.spreads.declared(pod)) {
-      if (other === spread || !home) continue;
-      const domain = other.domains.of(home);
-      const left = other.counts.get(domain) - bump(taken, `${other.domains.id} ${domain}`, 1);
-      bump(relief, pod, left);
+  const neighboursLeft = new Map<Pod, number>();
+  for (const [home, together] of groupBy(pods.sort(leastImportantFirst), (pod) => ledger.homeOf(pod))) {
+    for (const [at, pod] of together.entries()) {
+      neighboursLeft.set(pod, together.length - at);
+      for (const other of placement.spreads.declared(pod)) {
+        if (other === spread) continue;
+        const domain = other.domains.of(home);
+        bump(relief, pod, other.counts.get(domain) - bump(taken, `${other.domains.id} ${domain}`, 1));
+      }
     }
   }
-  return pods.sort((a, b) => isPinned(a) - isPinned(b) || (relief.get(b) ?? 0) - (relief.get(a) ?? 0));
+  const mostFirst = (amounts: Map<Pod, number>, a: Pod, b: Pod): number =>
+    (amounts.get(b) ?? 0) - (amounts.get(a) ?? 0);
+  return pods.sort(
+    (a, b) =>
+      isPinned(a) - isPinned(b) || byImportance(a, b) || mostFirst(relief, a, b) || mostFirst(neighboursLeft, a, b),
+  );
 }
 
 /** Takes one pod at a time from the fullest domain that has one to give, until the skew is allowed. */

@@ -1,14 +1,12 @@
 import { once } from '../../cluster/collections.ts';
-import type { Pod } from '../../cluster/pod.ts';
 import type { NodeState } from '../../placement/node-state.ts';
 import { forOneNode, type Rejection } from '../../placement/rule.ts';
 import { countsItself, skewOf } from '../../placement/spreads.ts';
 import type { Candidate } from '../candidate.ts';
 import type { PassState } from '../pass-state.ts';
 import type { Safeguards } from '../settings.ts';
+import type { Objection } from '../strategy.ts';
 import { ALLOW, type Guard, hold, type Verdict } from './guard.ts';
-
-export type Objection = (pod: Pod, node: NodeState) => Rejection;
 
 function worsensSpread({ pod, home }: Candidate, node: NodeState, { placement }: PassState): Rejection {
   for (const spread of placement.spreads.declared(pod)) {
@@ -39,7 +37,8 @@ export function benefit(
     if (node === candidate.home) return 'are its own node';
     let rejection = candidate.proposal.goal?.rejects(node) ?? worsensSpread(candidate, node, pass);
     // Packing fills nodes on purpose.
-    if (!candidate.proposal.together) for (const objects of objections()) rejection ??= objects(candidate.pod, node);
+    if (!candidate.proposal.together)
+      for (const objects of objections()) rejection ??= objects(candidate.proposal, node);
     return rejection;
   }
 

@@ -1,9 +1,10 @@
 import type { PassState } from '../pass-state.ts';
 import type { Profile } from '../settings.ts';
+import type { Objection } from '../strategy.ts';
 import { backOff } from './back-off.ts';
-import { benefit, type Objection } from './benefit.ts';
+import { benefit } from './benefit.ts';
 import { budgets } from './budgets.ts';
-import { draining } from './draining.ts';
+import { draining, drainingDestination } from './draining.ts';
 import { nodeFit, room, strategyFit } from './fit.ts';
 import type { Guard } from './guard.ts';
 import { incident } from './incident.ts';
@@ -36,6 +37,7 @@ export function guardsOf(
     evictor.nodeFit ? nodeFit(evictor.nodeSelector, pass) : undefined,
     strategyFit(pass),
     safeguards.benefit && benefit(safeguards.benefit, safeguards.room?.allowUnknown ?? true, objectionsOf, pass),
+    safeguards.draining && drainingDestination(safeguards.draining),
   ].filter((guard) => guard !== undefined);
   return safeguards.benefit ? [...guards, wholeNode(guards, pass)] : guards;
 }
