@@ -43,7 +43,10 @@ function convertStrategy(name: string, params: Mapping) {
     phase: definition?.phase ?? 'deschedule',
     args: withoutBlanks({
       ...unchanged,
-      states: states ?? podStatusPhases,
+      states:
+        Array.isArray(states) && Array.isArray(podStatusPhases)
+          ? [...podStatusPhases, ...states]
+          : (states ?? podStatusPhases),
       constraints: isOn(includeSoftConstraints) ? ['DoNotSchedule', 'ScheduleAnyway'] : undefined,
       [takes('evictableNamespaces') ? 'evictableNamespaces' : 'namespaces']: namespaces,
       labelSelector: takes('labelSelector') ? labelSelector : undefined,

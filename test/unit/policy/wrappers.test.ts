@@ -117,6 +117,11 @@ strategies:
     ]);
   });
 
+  it('keeps both podStatusPhases and states, which were added together', () => {
+    const both = old.replace('podStatusPhases: [Pending]', 'podStatusPhases: [Pending], states: [PodInitializing]');
+    expect(parse(equivalentOf(both)).profiles[1].pluginConfig[1].args.states).toEqual(['Pending', 'PodInitializing']);
+  });
+
   it.each([
     ['in a ConfigMap', inConfigMap(old)],
     ['in Helm values', `deschedulerPolicy:\n${indent(old.replace(/^(apiVersion|kind).*\n/gm, ''), 2)}`],
