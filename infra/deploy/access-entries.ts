@@ -3,12 +3,12 @@ import { RBAC_GROUP } from '../../functions/aws/advice.ts';
 import { parseClusterRef } from '../../functions/aws/arn.ts';
 import type { ClusterEntry, ClusterList } from '../../functions/aws/cluster-list.ts';
 import { InputError } from '../../functions/cluster/errors.ts';
-import type { Parameters } from './parameters.ts';
+import type { DeployParameters } from './parameters.ts';
 
 /** A stack holds 500 resources, and the rest of ours fit in what this leaves. */
 const MOST_ACCESS_ENTRIES = 470;
 
-export function whereabouts(entry: ClusterEntry, homeRegion: string): { name: string; region: string } {
+export function nameAndRegionOf(entry: ClusterEntry, homeRegion: string): { name: string; region: string } {
   const { name, region = entry.region ?? homeRegion } = parseClusterRef(entry.name);
   return { name, region };
 }
@@ -18,10 +18,10 @@ const canEnrol = (entry: ClusterEntry, homeRegion: string): boolean =>
   entry.accessEntry !== false &&
   !entry.roleArn &&
   !entry.kubeconfigSecret &&
-  whereabouts(entry, homeRegion).region === homeRegion;
+  nameAndRegionOf(entry, homeRegion).region === homeRegion;
 
 export const enrolledBy = (
-  { accessEntry }: Parameters,
+  { accessEntry }: DeployParameters,
   { clusters }: ClusterList,
   homeRegion: string,
 ): ClusterEntry[] => (accessEntry ? clusters.filter((entry) => canEnrol(entry, homeRegion)) : []);

@@ -4,8 +4,8 @@ import { readBoundedFile } from '../../functions/aws/files.ts';
 import { type PolicySource, parsePolicySource } from '../../functions/aws/policy-source.ts';
 import { InputError, messageOf } from '../../functions/cluster/errors.ts';
 import { parsePolicy } from '../../functions/policy/load.ts';
-import type { PrometheusProvider } from '../../functions/policy/policy.ts';
-import type { Parameters } from './parameters.ts';
+import type { Policy } from '../../functions/policy/policy.ts';
+import type { DeployParameters } from './parameters.ts';
 
 /** Relative to the project, and so to the root of the function's archive. */
 export const PACKAGE_FOLDER = 'dist/package';
@@ -17,8 +17,8 @@ export interface Inputs {
   /** Each entry has its policy, and one that is a file has its path in the package. */
   readonly list: ClusterList;
   readonly policySources: readonly PolicySource[];
-  /** Those of the bundled policies. */
-  readonly prometheus: readonly PrometheusProvider[];
+  /** The others are first read by a pass. */
+  readonly bundledPolicies: readonly Policy[];
   /** What to add to the package, by path. */
   readonly files: ReadonlyMap<string, Uint8Array | string>;
   readonly environment: Readonly<Record<string, string | undefined>>;
@@ -30,7 +30,7 @@ const read = (path: string, what: string) =>
     throw new InputError(`Cannot read ${what}: ${messageOf(cause)}. Check its path.`, { cause });
   });
 
-async function readList({ cluster: name, kubeconfigSecret, clusters }: Parameters, root: string, region: string) {
+async function readList({ cluster: name, kubeconfigSecret, clusters }: DeployParameters, root: string, region: string) {
   if (name) return { list: { clusters: [{ name, kubeconfigSecret }], discover: [] }, warnings: [], folder: root };
   const origin = clusters ?? DEFAULT_LIST;
   const path = resolve(root, origin);
@@ -45,9 +45,8 @@ async function readList({ cluster: name, kubeconfigSecret, clusters }: Parameter
 /** Reads and checks each policy that is a file, once, and gives it a place in the package. */
 class Policies {
   readonly sources: PolicySource[] = [];
-  readonly prometheus: PrometheusProvider[] = [];
+  readonly bundled: Policy[] = [];
   readonly files = new Map<string, Uint8Array | string>();
-  readonly warnings: string[] = [];
   private readonly packagedPaths = new Map<string, string>();
 
   constructor(private readonly root: string) {}
@@ -62,21 +61,17 @@ class Policies {
     if (known) return known;
 
     const content = await read(path, `the policy ${location}`);
-    const { prometheus, warnings } = parsePolicy(
-      content,
-      path.startsWith(this.root) ? relative(this.root, path) : path,
-    );
+    const policy = parsePolicy(content, path.startsWith(this.root) ? relative(this.root, path) : path);
     const packaged = `${PACKAGE_FOLDER}/policies/${this.files.size + 1}-${basename(path).replace(/[^\w.-]/g, '_')}`;
-    if (prometheus) this.prometheus.push(prometheus);
-    this.warnings.push(...warnings);
+    this.bundled.push(policy);
     this.files.set(packaged, content);
     this.packagedPaths.set(path, packaged);
     return packaged;
   }
 }
 
-export async function readInputs(parameters: Parameters, root: string, region: string): Promise<Inputs> {
-  const { list: given, folder, warnings } = await readList(parameters, root, region);
+export async function readInputs(parameters: DeployParameters, root: string, region: string): Promise<Inputs> {
+  const { list: given, folder, warnings: listWarnings } = await readList(parameters, root, region);
   const policies = new Policies(root);
   async function withPolicies<Entry extends object>(entries: readonly (Entry & { policy?: string | undefined })[]) {
     const completed = [];
@@ -95,6 +90,7 @@ export async function readInputs(parameters: Parameters, root: string, region: s
     ? { CLUSTER: single.name, KUBECONFIG_SECRET: single.kubeconfigSecret, POLICY: single.policy }
     : { CLUSTER_LIST: listPath };
   const files = single ? policies.files : new Map(policies.files).set(listPath, JSON.stringify(list));
-  const { sources: policySources, prometheus } = policies;
-  return { list, policySources, prometheus, files, environment, warnings: [...warnings, ...policies.warnings] };
+  const { sources: policySources, bundled: bundledPolicies } = policies;
+  const warnings = [...listWarnings, ...bundledPolicies.flatMap((policy) => policy.warnings)];
+  return { list, policySources, bundledPolicies, files, environment, warnings };
 }

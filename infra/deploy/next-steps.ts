@@ -1,18 +1,8 @@
 import { accessEntryCommand } from '../../functions/aws/advice.ts';
-import type { ClusterEntry } from '../../functions/aws/cluster-list.ts';
 import { plural } from '../../functions/cluster/words.ts';
-import { whereabouts } from './access-entries.ts';
-import type { Inputs } from './inputs.ts';
-import type { Parameters } from './parameters.ts';
-
-export interface Deployed {
-  readonly stackName: string;
-  readonly region: string;
-  readonly parameters: Parameters;
-  readonly inputs: Inputs;
-  /** Those that got their access entry from the stack. */
-  readonly enrolled: readonly ClusterEntry[];
-}
+import { permissionsFor } from '../../functions/pass/permissions.ts';
+import { nameAndRegionOf } from './access-entries.ts';
+import type { Deployed } from './deployed.ts';
 
 type Step = readonly [what: string, ...commands: string[]];
 
@@ -23,7 +13,7 @@ function enrolment({ stackName, region, inputs: { list }, enrolled }: Deployed):
   const commands = new Set([
     ...list.clusters
       .filter((entry) => !entry.kubeconfigSecret && !enrolled.includes(entry))
-      .map((entry) => ({ ...entry, ...whereabouts(entry, region) }))
+      .map((entry) => ({ ...entry, ...nameAndRegionOf(entry, region) }))
       .map((entry) => accessEntryCommand(entry.name, entry.region, entry.roleArn ?? ownRole)),
     ...list.discover.map(({ roleArn }) => accessEntryCommand('EACH_TAGGED_CLUSTER', 'ITS_REGION', roleArn ?? ownRole)),
   ]);
@@ -35,13 +25,14 @@ function enrolment({ stackName, region, inputs: { list }, enrolled }: Deployed):
 
 function roles({ region, parameters, inputs }: Deployed): Step {
   const [only] = parameters.cluster ? inputs.list.clusters : [];
-  const eks = only && !only.kubeconfigSecret && whereabouts(only, region);
+  const eks = only && !only.kubeconfigSecret && nameAndRegionOf(only, region);
   const readsConfigMap = inputs.policySources.some(({ kind }) => kind === 'configMap');
+  const ofPolicies = inputs.bundledPolicies.flatMap(permissionsFor).flatMap(({ role }) => role ?? []);
+  const files = new Set(['rbac.yml', ...(readsConfigMap ? ['rbac-policy-configmap.yml'] : []), ...ofPolicies]);
   return [
     `Grant its permissions in ${only ? 'the' : 'each'} cluster. Until then a pass fails with a 403:`,
     ...(eks ? [`aws eks update-kubeconfig --region ${eks.region} --name ${eks.name}`] : []),
-    'kubectl apply -f infra/rbac.yml',
-    ...(readsConfigMap ? ['kubectl apply -f infra/rbac-policy-configmap.yml'] : []),
+    ...[...files].map((file) => `kubectl apply -f infra/${file}`),
   ];
 }
 

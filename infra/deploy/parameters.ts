@@ -57,11 +57,12 @@ const PARAMETERS = z.object({
   kmsKeys: listOf(arnOf('kms', 'key/[\\w-]+'), 'ARNs of KMS keys'),
 });
 
-export type Parameters = z.output<typeof PARAMETERS>;
+export type DeployParameters = z.output<typeof PARAMETERS>;
 
 export const PARAMETER_NAMES = Object.keys(PARAMETERS.shape);
 
 function describeUnknown(name: string): string {
+  if (name === 'region' || name === 'stage') return `There is no parameter ${name}. Write --${name} in its place.`;
   const [meant] = nearest(name, PARAMETER_NAMES);
   const mend = meant ? `Did you mean ${meant}?` : `Choose from ${PARAMETER_NAMES.join(', ')}.`;
   return `There is no parameter ${name}. ${mend}`;
@@ -85,7 +86,7 @@ function fromCommandLine(assignments: readonly string[]): Record<string, string>
 }
 
 /** `configured` is what serverless.yml sets, and each assignment is a `NAME=VALUE` that overrides it. */
-export function parseParameters(configured: Record<string, unknown>, assignments: readonly string[]): Parameters {
+export function parseParameters(configured: Record<string, unknown>, assignments: readonly string[]): DeployParameters {
   const written = Object.entries(configured).flatMap(([name, value]) => (value === null ? [] : [[name, `${value}`]]));
   const given: Record<string, string> = { ...Object.fromEntries(written), ...fromCommandLine(assignments) };
   const parsed = PARAMETERS.safeParse(given);

@@ -6,7 +6,7 @@ import { groupBy } from '../../functions/cluster/collections.ts';
 import { InputError } from '../../functions/cluster/errors.ts';
 import type { PrometheusProvider } from '../../functions/policy/policy.ts';
 import type { Inputs } from './inputs.ts';
-import type { Parameters } from './parameters.ts';
+import type { DeployParameters } from './parameters.ts';
 
 /** The resource may hold CloudFormation's pseudo parameters. */
 type Grant = readonly [action: string, resource: string];
@@ -95,11 +95,11 @@ function intoPolicies(grants: readonly Grant[]): Grant[][] {
 }
 
 /** Just what the configured clusters and policies need, in as many documents as IAM's size limit calls for. */
-export function permissionsFor(inputs: Inputs, parameters: Parameters): PolicyDocument[] {
+export function iamPoliciesFor(inputs: Inputs, parameters: DeployParameters): PolicyDocument[] {
   const grants: Grant[] = [
     ...clusterGrants(inputs.list),
     ...inputs.policySources.flatMap(sourceGrants),
-    ...inputs.prometheus.flatMap(prometheusGrants),
+    ...inputs.bundledPolicies.flatMap(({ prometheus }) => (prometheus ? prometheusGrants(prometheus) : [])),
     ...parameters.prometheusSecrets.flatMap(secretGrants),
     ...parameters.prometheusWorkspaces.map((arn): Grant => ['aps:QueryMetrics', arn]),
     ...parameters.kmsKeys.map((arn): Grant => ['kms:Decrypt', arn]),

@@ -9,6 +9,17 @@ export default class Deploy {
     const { Error: UserError } = serverless.classes;
     let prepared;
 
+    // Without `--`, `npm run remove --stage=test` would remove the default stage.
+    const swallowed = ['stage', 'region', 'param', 'aws-profile'].find(
+      (flag) => process.env[`npm_config_${flag.replace('-', '_')}`],
+    );
+    if (swallowed) {
+      const script = process.env.npm_lifecycle_event;
+      throw new UserError(
+        `npm kept --${swallowed} for itself. Put -- before the flags: npm run ${script} -- --${swallowed} …`,
+      );
+    }
+
     async function prepareStack() {
       const { prepare } = await tsImport('./prepare.ts', import.meta.url);
       const provider = serverless.getProvider('aws');

@@ -5,8 +5,9 @@ import { bundleFunctions } from '../scripts/bundle.mjs';
 import { enrolledBy } from './access-entries.ts';
 import { type Inputs, PACKAGE_FOLDER, readInputs } from './inputs.ts';
 import { nextSteps } from './next-steps.ts';
-import { type Parameters, parseParameters } from './parameters.ts';
+import { parseParameters } from './parameters.ts';
 import { completeStack, type Service } from './stack.ts';
+import { warningsOf } from './warnings.ts';
 
 interface Run {
   readonly root: string;
@@ -18,7 +19,14 @@ interface Run {
   readonly assignments: readonly string[];
 }
 
-const LONGEST_ROLE_NAME = 64;
+/** IAM's limit for a role, and Lambda's for a function. */
+const LONGEST_NAME = 64;
+
+function refuseLongNames(stackName: string, region: string): void {
+  const tooLong = [`${stackName}-${region}`, `${stackName}-deschedule`].find(({ length }) => length > LONGEST_NAME);
+  if (tooLong)
+    throw new InputError(`The name ${tooLong} has more than ${LONGEST_NAME} characters. Use a shorter --stage.`);
+}
 
 async function buildPackage(root: string, { files }: Inputs): Promise<void> {
   await rm(join(root, PACKAGE_FOLDER), { recursive: true, force: true });
@@ -29,25 +37,16 @@ async function buildPackage(root: string, { files }: Inputs): Promise<void> {
   }
 }
 
-function overruledEntries({ list }: Inputs, { dryRun }: Parameters): string[] {
-  const overruled = dryRun && [...list.clusters, ...list.discover].some((entry) => entry.dryRun === false);
-  return overruled
-    ? ['The cluster list has dryRun: false, but every cluster is a dry run until --param dryRun=false.']
-    : [];
-}
-
 /** Checks everything that the deploy was given, then builds the functions and completes the stack. */
 export async function prepare(service: Service, run: Run): Promise<{ warnings: string[]; nextSteps: string }> {
   const { root, stage, region, params, assignments } = run;
   const stackName = `${service.service}-${stage}`;
-  if (`${stackName}-${region}`.length > LONGEST_ROLE_NAME) {
-    throw new InputError(`The role's name, ${stackName}-${region}, is too long for IAM. Use a shorter --stage.`);
-  }
+  refuseLongNames(stackName, region);
   const parameters = parseParameters({ ...params.default, ...params[stage] }, assignments);
   const inputs = await readInputs(parameters, root, region);
   const enrolled = enrolledBy(parameters, inputs.list, region);
   const deployed = { stackName, region, parameters, inputs, enrolled };
   completeStack(service, deployed);
   await buildPackage(root, inputs);
-  return { warnings: [...inputs.warnings, ...overruledEntries(inputs, parameters)], nextSteps: nextSteps(deployed) };
+  return { warnings: warningsOf(deployed), nextSteps: nextSteps(deployed) };
 }

@@ -30,10 +30,16 @@ export function isTimeZone(name: string): boolean {
   }
 }
 
-/** How long without a report is too long. */
-export function silenceHoursFor(expression: string): number {
+/** Undefined for a cron expression. */
+export function minutesBetweenPasses(expression: string): number | undefined {
   const [, count, unit = ''] = RATE.exec(expression) ?? [];
   const unitMinutes = MINUTES_IN.get(unit);
-  if (!unitMinutes) return CRON_SILENCE_HOURS;
-  return Math.min(LONGEST_SILENCE_HOURS, Math.ceil((MISSED_PASSES * Number(count) * unitMinutes) / 60));
+  return unitMinutes && Number(count) * unitMinutes;
+}
+
+/** How long without a report is too long. */
+export function silenceHoursFor(expression: string): number {
+  const minutes = minutesBetweenPasses(expression);
+  if (minutes === undefined) return CRON_SILENCE_HOURS;
+  return Math.min(LONGEST_SILENCE_HOURS, Math.ceil((MISSED_PASSES * minutes) / 60));
 }

@@ -1,7 +1,7 @@
 import { accessEntryResources } from './access-entries.ts';
-import type { Deployed } from './next-steps.ts';
-import type { Parameters } from './parameters.ts';
-import { PARTITION, type PolicyDocument, permissionsFor } from './permissions.ts';
+import type { Deployed } from './deployed.ts';
+import type { DeployParameters } from './parameters.ts';
+import { iamPoliciesFor, PARTITION, type PolicyDocument } from './permissions.ts';
 import { silenceHoursFor } from './schedule.ts';
 
 interface Alarm {
@@ -34,14 +34,17 @@ function grant(resources: Resources, [inline, ...others]: readonly PolicyDocumen
 }
 
 /** fan-out calls only AWS, so it stays outside and needs no endpoint or NAT gateway. */
-function joinVpc({ functions, resources }: Service, { subnets, securityGroups }: Parameters): void {
+function joinVpc({ functions, resources }: Service, { subnets, securityGroups }: DeployParameters): void {
   const role = resources.Resources.FunctionRole.Properties;
   const policy = `arn:${PARTITION}:iam::aws:policy/service-role/AWSLambdaVPCAccessExecutionRole`;
   functions.deschedule.vpc = { subnetIds: subnets, securityGroupIds: securityGroups };
   role.ManagedPolicyArns = [...(role.ManagedPolicyArns ?? []), { 'Fn::Sub': policy }];
 }
 
-function tuneAlarms({ FailureAlarm, SilenceAlarm }: Resources, { alarmTopic, silenceHours, schedule }: Parameters) {
+function tuneAlarms(
+  { FailureAlarm, SilenceAlarm }: Resources,
+  { alarmTopic, silenceHours, schedule }: DeployParameters,
+) {
   SilenceAlarm.Properties.EvaluationPeriods = silenceHours ?? silenceHoursFor(schedule);
   if (!alarmTopic) return;
   for (const { Properties } of [FailureAlarm, SilenceAlarm]) {
@@ -54,7 +57,7 @@ function tuneAlarms({ FailureAlarm, SilenceAlarm }: Resources, { alarmTopic, sil
 export function completeStack(service: Service, { parameters, inputs, enrolled }: Deployed): void {
   const resources = service.resources.Resources;
   for (const [name, value] of Object.entries(inputs.environment)) if (value) service.provider.environment[name] = value;
-  grant(resources, permissionsFor(inputs, parameters));
+  grant(resources, iamPoliciesFor(inputs, parameters));
   Object.assign(resources, accessEntryResources(enrolled));
   if (parameters.subnets.length > 0) joinVpc(service, parameters);
   if (!parameters.cluster)

@@ -226,6 +226,12 @@ describe.skipIf(!hasControlPlane() || !hasTools('moto', 'cfn-lint', 'aws', 'node
     );
   });
 
+  it('is not removed when npm has kept the stage for itself', async () => {
+    const line = ['run', 'remove', '--stage=test', '--', '--region', 'eu-west-1'];
+    const { code, stdout, stderr } = await runCommand('npm', line, { cwd: REPOSITORY });
+    expect([code, stdout + stderr]).toEqual([1, expect.stringContaining('npm run remove -- --stage')]);
+  });
+
   it('is removed again', async () => {
     const names = async () =>
       (await new LambdaClient(moto.clientConfig).send(new ListFunctionsCommand())).Functions?.map(

@@ -7,7 +7,10 @@ import { enrolledBy } from '../../../infra/deploy/access-entries.ts';
 import { readInputs } from '../../../infra/deploy/inputs.ts';
 import { nextSteps } from '../../../infra/deploy/next-steps.ts';
 import { PARAMETER_NAMES, parseParameters } from '../../../infra/deploy/parameters.ts';
-import { permissionsFor } from '../../../infra/deploy/permissions.ts';
+import { iamPoliciesFor } from '../../../infra/deploy/permissions.ts';
+import { prepare } from '../../../infra/deploy/prepare.ts';
+import type { Service } from '../../../infra/deploy/stack.ts';
+import { warningsOf } from '../../../infra/deploy/warnings.ts';
 import { policy } from '../../support/objects.ts';
 import { scratchFile } from '../../support/processes.ts';
 import { readRepositoryFile } from '../../support/stack.ts';
@@ -52,6 +55,29 @@ describe('what a deploy is given', () => {
     expect([...files.keys()]).toEqual([shared, own, environment.CLUSTER_LIST]);
   });
 
+  it('is followed by the optional roles that its policy needs', async () => {
+    const rolesFor = async (source: string) =>
+      nextSteps(await deployed('cluster=a', `policy=${source}`)).match(/rbac\S*\.yml/g);
+    expect(await rolesFor('infra/policies/default.yaml')).toEqual(['rbac.yml']);
+    expect(await rolesFor('infra/policies/pack-blocked-nodes.yaml')).toEqual(['rbac.yml', 'rbac-packing-taint.yml']);
+    expect(await rolesFor('configmap:kube-system/descheduler')).toEqual(['rbac.yml', 'rbac-policy-configmap.yml']);
+  });
+
+  it.each([
+    [['schedule=rate(7 days)'], []],
+    [['schedule=rate(10 days)'], [expect.stringContaining('waits 168 h')]],
+    [['schedule=rate(6 hours)', 'silenceHours=2'], [expect.stringContaining('raised between passes')]],
+  ])('warns only of a silence alarm that the schedule cannot satisfy: %j', async (given, warnings) => {
+    expect(warningsOf(await deployed('cluster=a', ...given))).toEqual(warnings);
+  });
+
+  it("fails the build when the stage makes a function's name too long, though the role's fits", async () => {
+    const run = { root: REPOSITORY, stage: 's'.repeat(38), region, params: {}, assignments: [] };
+    await expect(prepare({ service: 'eks-descheduler' } as Service, run)).rejects.toThrow(
+      /-deschedule has more than 64/,
+    );
+  });
+
   it('may leave out the access entry', async () => {
     expect((await deployed('cluster=a', 'accessEntry=false')).enrolled).toEqual([]);
     const fleet = await withList({ clusters: ['a', { name: 'old', accessEntry: false }] });
@@ -69,7 +95,7 @@ describe('what a deploy is given', () => {
       const { inputs, parameters } = await withList({
         clusters: Array.from({ length: count }, (_, index) => `cluster-${index}`),
       });
-      return permissionsFor(inputs, parameters);
+      return iamPoliciesFor(inputs, parameters);
     };
     expect(await grant(600)).toHaveLength(10);
     await expect(grant(1000)).rejects.toThrow('Find the clusters by tag');

@@ -22,6 +22,7 @@ describe('deploy parameters', () => {
 
   it.each([
     [['dryrun=true'], 'There is no parameter dryrun. Did you mean dryRun?'],
+    [['region=eu-west-1'], 'Write --region in its place.'],
     [['dryRun=no'], '--param dryRun=no: must be true or false.'],
     [['dryRun=true', 'dryRun=false'], 'given twice'],
     [['cluster'], 'Write --param NAME=VALUE'],
