@@ -26,6 +26,11 @@ export interface Node {
 
 export const zoneOf = (node: Node): string | undefined => node.labels.get(ZONE_LABEL);
 
-export const isFargate = (node: Node): boolean => node.labels.get('eks.amazonaws.com/compute-type') === 'fargate';
+const COMPUTE_TYPE = 'eks.amazonaws.com/compute-type';
+
+export const isFargate = (node: Node): boolean => node.labels.get(COMPUTE_TYPE) === 'fargate';
+
+/** It keeps other pods off a Fargate node. The node's own pod is bound without tolerating it. */
+export const isFargateTaint = ({ key, value }: Taint): boolean => key === COMPUTE_TYPE && value === 'fargate';
 
 export const formatTaint = ({ key, value, effect }: Taint): string => `${key}${value && `=${value}`}:${effect}`;

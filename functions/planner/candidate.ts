@@ -1,8 +1,10 @@
 import { once } from '../cluster/collections.ts';
 import type { Pod } from '../cluster/pod.ts';
+import { PACKING_TAINT } from '../cluster/well-known.ts';
 import type { NodeState } from '../placement/node-state.ts';
 import type { Ranked } from '../placement/ranking.ts';
 import { type Replacement, replacementOf } from '../placement/replacement.ts';
+import { tolerates } from '../placement/rules/taints.ts';
 import type { Workload } from '../workloads/types.ts';
 import type { PassState } from './pass-state.ts';
 import type { Proposal, Strategy } from './strategy.ts';
@@ -18,6 +20,8 @@ export interface Candidate {
   /** The nodes that the replacement fits, the scheduler's choice first. Worked out when first asked for. */
   ranked(): readonly Ranked[];
 }
+
+const PACKING = { key: PACKING_TAINT, value: '', effect: 'PreferNoSchedule' };
 
 function withHeadStart(ranked: readonly Ranked[], { headStart, goal }: Proposal): readonly Ranked[] {
   if (!headStart) return ranked;
@@ -40,7 +44,8 @@ export function candidateOf(proposal: Proposal, strategy: Strategy, pass: PassSt
     ranked: once(() => {
       const ranked = withHeadStart(pass.placement.rank(pod, proposal.scoring ?? pass.scoring), proposal);
       // The packing taint will outweigh whatever draws the pod back.
-      return strategy.taintMs === undefined ? ranked : ranked.filter(({ node }) => node !== home);
+      const repelled = strategy.taintMs !== undefined && !tolerates(pod.spec, PACKING);
+      return repelled ? ranked.filter(({ node }) => node !== home) : ranked;
     }),
   };
 }

@@ -197,13 +197,14 @@ export const lowNodeUtilization = defineStrategy('LowNodeUtilization', 'balance'
     // Measurements may be missing, and that must not stop the other strategies.
     if (usageOf(settings)) return () => undefined;
     const survey = new Survey(settings, view);
-    // In a cluster that is fuller than its target, sparing the nodes that are still within it would stop all repair.
-    const weighed = new Set(survey.isOutOfReach() ? [] : survey.nodes);
+    const weighed = new Set(survey.nodes);
+    const outOfReach = survey.isOutOfReach();
     const isWithinTarget = (node: NodeState | undefined): boolean =>
       node !== undefined && survey.scale.isWithin(node, survey.high);
-    return ({ pod }, node) =>
-      weighed.has(node) && isWithinTarget(node) && isWithinTarget(view.ledger.homeOf(pod))
-        ? survey.rejectionOf(node, pod)
-        : undefined;
+    return ({ pod, together }, node) => {
+      // Where the target is exceeded anyway, upholding it would stop all repair. Packing would only be undone.
+      const upheld = together || (!outOfReach && isWithinTarget(node) && isWithinTarget(view.ledger.homeOf(pod)));
+      return upheld && weighed.has(node) ? survey.rejectionOf(node, pod) : undefined;
+    };
   },
 }));

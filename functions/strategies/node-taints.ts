@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { formatTaint, type Node, type Taint } from '../cluster/node.ts';
+import { formatTaint, isFargateTaint, type Node, type Taint } from '../cluster/node.ts';
 import type { Pod } from '../cluster/pod.ts';
 import { PACKING_TAINT } from '../cluster/well-known.ts';
 import { listOf } from '../cluster/words.ts';
@@ -31,6 +31,7 @@ export const nodeTaints = defineStrategy(NAME, 'deschedule', args, (settings) =>
   const isRelevant = (taint: Taint): boolean =>
     (taint.effect === 'NoSchedule' || (taint.effect === 'PreferNoSchedule' && includePreferNoSchedule === true)) &&
     taint.key !== PACKING_TAINT &&
+    !isFargateTaint(taint) &&
     !isListed(excludedTaints, taint) &&
     (!includedTaints || isListed(includedTaints, taint));
   const violatedBy = (pod: Pod, node: Node): Taint[] =>

@@ -36,9 +36,7 @@ export function benefit(
   function rejectionOf(candidate: Candidate, node: NodeState): Rejection {
     if (node === candidate.home) return 'are its own node';
     let rejection = candidate.proposal.goal?.rejects(node) ?? worsensSpread(candidate, node, pass);
-    // Packing fills nodes on purpose.
-    if (!candidate.proposal.together)
-      for (const objects of objections()) rejection ??= objects(candidate.proposal, node);
+    for (const objects of objections()) rejection ??= objects(candidate.proposal, node);
     return rejection;
   }
 

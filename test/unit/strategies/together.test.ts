@@ -17,6 +17,13 @@ describe('strategies of one profile do not undo each other', () => {
     );
   });
 
+  it.each([4.5, 6])('HighNodeUtilization packs no node with %d cores in use over the target', (used) => {
+    const high = { HighNodeUtilization: { thresholds: { cpu: 20 } } };
+    const objects = [ten('sparse'), ten('full'), workload('x', ['sparse'], cores(1.5)), ballast('full', used)];
+    expect(planOf(objects, high).evicted).toEqual(['x-0']);
+    expect(planOf(objects, { ...high, ...low }).details['x-0']).toContain('above the 55% target');
+  });
+
   it('a cluster that is fuller than the target is still repaired', () => {
     const nodes = [ten('a', { zone: 'a' }), ten('b', { zone: 'b' }), ten('packed', { zone: 'a' })];
     const web = workload('web', ['a', 'a'], {

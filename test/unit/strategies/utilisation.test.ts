@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { planPass } from '../../../functions/planner/planner.ts';
 import { ago, NOW_MS, node, nodeMetrics, pod, podMetrics, profile, workload } from '../../support/objects.ts';
-import { HOST, HOUR, MINUTE, planInput, planOf, spreadOver, ZONE } from '../../support/planning.ts';
+import { HOST, HOUR, MINUTE, planInput, planOf, preferring, spreadOver, ZONE } from '../../support/planning.ts';
 
 const tenCores = (name, options = {}) => node(name, { cpu: '10', memory: '10Gi', ...options });
 /** A pod that takes this percentage of a ten-core node. */
@@ -159,6 +159,18 @@ describe('HighNodeUtilization', () => {
   it('takes only pods that request a thresholded resource in that mode', () => {
     const pods = [app('p', 'sparse', 10), app('q', 'sparse', 10, { cpu: null }), ballast('full', 60)];
     expect(planOf([nodes, pods], high({ evictionModes: ['OnlyThresholdingResources'] })).evicted).toEqual(['p-0']);
+  });
+
+  it('counts on the packing taint only for a pod that minds it', () => {
+    const drawnBack = (tolerations) => [
+      nodes,
+      app('p', 'sparse', 10, { spec: { ...preferring(HOST, 'sparse'), tolerations } }),
+      ballast('full', 60),
+    ];
+    expect(planOf(drawnBack([]), high({ packingTaint: true })).moves).toEqual({ 'p-0': 'full' });
+    expect(planOf(drawnBack([{ operator: 'Exists' }]), high({ packingTaint: true })).codes).toEqual({
+      'p-0': 'NoBenefit',
+    });
   });
 
   it('asks for the packing taint before each eviction', () => {

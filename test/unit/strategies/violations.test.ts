@@ -27,6 +27,13 @@ describe('RemovePodsViolatingNodeTaints', () => {
     expect(plan.moves).toEqual(Object.fromEntries(evicted.map((name) => [name, 'clean'])));
   });
 
+  it("does not hold Fargate's own taint against its pod", () => {
+    const key = 'eks.amazonaws.com/compute-type';
+    const fargate = node('fargate', { labels: { [key]: 'fargate' }, taints: [`${key}=fargate`] });
+    const plan = planOf([node('b'), fargate, workload('web', ['fargate'])], { RemovePodsViolatingNodeTaints: {} });
+    expect(plan).toMatchObject({ evicted: [], held: [] });
+  });
+
   it('does not move a pod from one softly tainted node to another', () => {
     const taints = ['old:PreferNoSchedule'];
     const objects = [node('a', { taints }), node('b', { taints }), workload('web', ['a'])];
