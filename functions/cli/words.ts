@@ -4,7 +4,9 @@ import type { EvictionEntry, Report } from '../planner/report.ts';
 /** By hand, because the first use of Intl costs more than planning a small cluster. */
 export const grouped = (count: number): string => String(count).replace(/\B(?=(\d{3})+$)/g, ',');
 
-export const counted = (count: number, noun: string): string => `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
+export const nounFor = (count: number, noun: string): string => (count === 1 ? noun : `${noun}s`);
+
+export const counted = (count: number, noun: string): string => `${grouped(count)} ${nounFor(count, noun)}`;
 
 export const heldCount = (report: Report): number => sum(report.held, (group) => group.count);
 

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { groupBy } from '../../cluster/collections.ts';
 import type { Finding } from '../../workloads/types.ts';
-import { grouped } from '../words.ts';
+import { grouped, nounFor } from '../words.ts';
 import { type Content, escapeHtml, html, Markup } from './markup.ts';
 import { SCRIPT } from './script.ts';
 import { STYLESHEET } from './stylesheet.ts';
@@ -56,7 +56,7 @@ export const tally = <Item>(items: readonly Item[], nameOf: (item: Item) => stri
 
 export const findingsCard = (findings: readonly Finding[]): Card => ({
   count: findings.length,
-  label: findings.length === 1 ? 'finding' : 'findings',
+  label: nounFor(findings.length, 'finding'),
   target: 'findings',
   parts: tally(findings, ({ key, severity }) => `${key} (${severity})`),
 });

@@ -1,5 +1,6 @@
 import { type Entry, outliner, overviewTitle, totalsLine, totalsOf } from '../outline.ts';
 import type { NamespaceView, Overview } from '../overview.ts';
+import { nounFor } from '../words.ts';
 import { html, type Markup } from './markup.ts';
 import { cards, findingsCard, findingsSection, page, tally } from './page.ts';
 
@@ -25,10 +26,15 @@ export function statusPage(overview: Overview): string {
   return page(overviewTitle(overview), [
     html`<p class="faint">${totalsLine(namespaces)}</p>`,
     cards([
-      { count: totals.services, label: 'Services', target: 'objects', parts: tally(services, ({ type }) => type) },
+      {
+        count: totals.services,
+        label: nounFor(totals.services, 'Service'),
+        target: 'objects',
+        parts: tally(services, ({ type }) => type),
+      },
       {
         count: totals.workloads,
-        label: 'workloads',
+        label: nounFor(totals.workloads, 'workload'),
         target: 'objects',
         parts: tally(workloads, ({ ready, desired }) => (ready < desired ? 'short of ready pods' : 'ready')),
       },
