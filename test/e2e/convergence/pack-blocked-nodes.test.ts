@@ -12,7 +12,7 @@ describe.skipIf(!hasControlPlane())('the example that packs blocked nodes', () =
   const plane = useControlPlane();
 
   it("empties a labelled node under EKS's default scheduler, and protects local storage elsewhere", async () => {
-    await plane.create(
+    const made = await plane.create(
       node('blocked', BLOCKED),
       node('blocked-but-busy', BLOCKED),
       node('sparse'),
@@ -22,6 +22,8 @@ describe.skipIf(!hasControlPlane())('the example that packs blocked nodes', () =
       workload('big', ['blocked-but-busy'], withScratch('2')),
       workload('notes', ['sparse', 'tainted'], withScratch('800m')),
     );
+    // A pod made in the same second as an eviction would pass for its replacement.
+    await plane.backdate(made, 3_600_000);
     await plane.grant('rbac-packing-taint.yml');
     await plane.startAll();
 
