@@ -35,80 +35,80 @@ const OPERATORS = new Map<string | undefined, Operator>([
 ]);
 
 class SelectorParser {
-  readonly #text: string;
+  private readonly text: string;
   /** Reversed, so that the next one is last. */
-  readonly #tokens: string[];
+  private readonly tokens: string[];
 
   constructor(text: string) {
-    this.#text = text;
-    this.#tokens = [...(text.match(TOKEN) ?? [])].reverse();
+    this.text = text;
+    this.tokens = [...(text.match(TOKEN) ?? [])].reverse();
   }
 
   selector(): Selector {
-    if (this.#next === undefined) return [];
-    const requirements = this.#separatedByCommas(() => this.#requirement());
-    if (this.#next !== undefined) throw this.#expected('a comma');
+    if (this.next === undefined) return [];
+    const requirements = this.separatedByCommas(() => this.requirement());
+    if (this.next !== undefined) throw this.expected('a comma');
     return requirements;
   }
 
-  #requirement(): Requirement {
-    const negated = this.#skip('!');
-    const key = this.#word(labelKeyFault);
-    if (key === '') throw this.#expected('a label key');
+  private requirement(): Requirement {
+    const negated = this.skip('!');
+    const key = this.word(labelKeyFault);
+    if (key === '') throw this.expected('a label key');
     if (negated) return { key, operator: 'DoesNotExist', values: [] };
-    if (this.#next === undefined || this.#next === ',') return { key, operator: 'Exists', values: [] };
+    if (this.next === undefined || this.next === ',') return { key, operator: 'Exists', values: [] };
 
-    const operator = OPERATORS.get(this.#next);
-    if (!operator) throw this.#expected(`=, !=, in, notin, > or < after ${key}`);
-    if (this.#skip('in') || this.#skip('notin')) return { key, operator, values: this.#valueSet() };
-    this.#tokens.pop();
-    const value = this.#word(labelValueFault);
+    const operator = OPERATORS.get(this.next);
+    if (!operator) throw this.expected(`=, !=, in, notin, > or < after ${key}`);
+    if (this.skip('in') || this.skip('notin')) return { key, operator, values: this.valueSet() };
+    this.tokens.pop();
+    const value = this.word(labelValueFault);
     if ((operator === 'Gt' || operator === 'Lt') && !/^\d+$/.test(value)) {
-      throw this.#error(`${key} can only be compared with a whole number`);
+      throw this.error(`${key} can only be compared with a whole number`);
     }
     return { key, operator, values: [value] };
   }
 
-  #valueSet(): string[] {
-    if (!this.#skip('(')) throw this.#expected('"("');
-    const values = this.#separatedByCommas(() => this.#word(labelValueFault));
-    if (!this.#skip(')')) throw this.#expected('a comma or ")"');
+  private valueSet(): string[] {
+    if (!this.skip('(')) throw this.expected('"("');
+    const values = this.separatedByCommas(() => this.word(labelValueFault));
+    if (!this.skip(')')) throw this.expected('a comma or ")"');
     return values;
   }
 
-  #separatedByCommas<Item>(read: () => Item): Item[] {
+  private separatedByCommas<Item>(read: () => Item): Item[] {
     const items = [read()];
-    while (this.#skip(',')) items.push(read());
+    while (this.skip(',')) items.push(read());
     return items;
   }
 
   /** Empty where there is none, which is how an empty value is written. */
-  #word(faultOf: (word: string) => string | undefined): string {
-    const word = this.#next;
+  private word(faultOf: (word: string) => string | undefined): string {
+    const word = this.next;
     if (word === undefined || SYMBOL.test(word)) return '';
     const fault = faultOf(word);
-    if (fault) throw this.#error(fault);
-    this.#tokens.pop();
+    if (fault) throw this.error(fault);
+    this.tokens.pop();
     return word;
   }
 
-  get #next(): string | undefined {
-    return this.#tokens.at(-1);
+  private get next(): string | undefined {
+    return this.tokens.at(-1);
   }
 
-  #skip(token: string): boolean {
-    if (this.#next !== token) return false;
-    this.#tokens.pop();
+  private skip(token: string): boolean {
+    if (this.next !== token) return false;
+    this.tokens.pop();
     return true;
   }
 
-  #expected(what: string): InputError {
-    return this.#error(`expected ${what}, found ${this.#next === undefined ? 'the end' : JSON.stringify(this.#next)}`);
+  private expected(what: string): InputError {
+    return this.error(`expected ${what}, found ${this.next === undefined ? 'the end' : JSON.stringify(this.next)}`);
   }
 
-  #error(cause: string): InputError {
+  private error(cause: string): InputError {
     const mend = 'Write it as for kubectl -l, such as "pool=batch,zone in (a,b),!spot"';
-    return new InputError(`${JSON.stringify(this.#text)} is not a selector: ${cause}. ${mend}`);
+    return new InputError(`${JSON.stringify(this.text)} is not a selector: ${cause}. ${mend}`);
   }
 }
 

@@ -66,24 +66,24 @@ function agentFor({ protocol }: URL, tls: Connection['tls']): HttpAgent {
 export class ApiClient {
   readonly connection: Connection;
   readonly rate: RateLimit;
-  readonly #peer: string;
-  readonly #patience: Patience;
-  readonly #agent: HttpAgent;
-  readonly #address: ReturnType<typeof urlToHttpOptions>;
-  readonly #basePath: string;
-  #everAnswered = false;
-  #renewals = 0;
+  private readonly peer: string;
+  private readonly patience: Patience;
+  private readonly agent: HttpAgent;
+  private readonly address: ReturnType<typeof urlToHttpOptions>;
+  private readonly basePath: string;
+  private everAnswered = false;
+  private renewals = 0;
 
   constructor({ connection, qps, burst, patience }: ClientOptions, peer = 'the API server') {
     const url = new URL(connection.server);
     const { protocol, hostname, port } = urlToHttpOptions(url);
     this.connection = connection;
     this.rate = new RateLimit(qps, burst);
-    this.#peer = peer;
-    this.#patience = { ...DEFAULT_PATIENCE, ...patience };
-    this.#address = { protocol, hostname, port };
-    this.#basePath = url.pathname.replace(/\/$/, '');
-    this.#agent = connection.proxyAgent ?? agentFor(url, connection.tls);
+    this.peer = peer;
+    this.patience = { ...DEFAULT_PATIENCE, ...patience };
+    this.address = { protocol, hostname, port };
+    this.basePath = url.pathname.replace(/\/$/, '');
+    this.agent = connection.proxyAgent ?? agentFor(url, connection.tls);
   }
 
   json(call: Call, kind?: string): Promise<Record<string, unknown>> {
@@ -98,21 +98,21 @@ export class ApiClient {
     let renew = false;
     for (let attempt = 1; ; attempt++) {
       if (attempt > 1 || !call.skipsQueue) await this.rate.turn(sendBy);
-      if (renew) this.#renewals++;
-      const renewalsBefore = this.#renewals;
+      if (renew) this.renewals++;
+      const renewalsBefore = this.renewals;
       try {
-        return await this.#attempt(call, renew, readerFor);
+        return await this.attempt(call, renew, readerFor);
       } catch (error) {
         if (!(error instanceof KubeError)) throw error;
         renew = false;
         if (wasRefused(error, 401) && !renewed) {
           renewed = true;
           // Requests side by side all meet the same expired token. One of them replaces it.
-          renew = renewalsBefore === this.#renewals;
+          renew = renewalsBefore === this.renewals;
           continue;
         }
         if (error.timedOut) timeouts++;
-        const waitMs = this.#waitBeforeRetry(call, error, attempt);
+        const waitMs = this.waitBeforeRetry(call, error, attempt);
         if (waitMs === undefined || timeouts >= MAX_TIMEOUTS) throw error;
         await sendBy.sleep(waitMs);
       }
@@ -120,19 +120,23 @@ export class ApiClient {
   }
 
   close(): void {
-    this.#agent.destroy();
+    this.agent.destroy();
   }
 
-  #waitBeforeRetry({ limit, sendBy = limit, mayRepeat }: Call, error: KubeError, attempt: number): number | undefined {
+  private waitBeforeRetry(
+    { limit, sendBy = limit, mayRepeat }: Call,
+    error: KubeError,
+    attempt: number,
+  ): number | undefined {
     if (attempt >= MAX_ATTEMPTS || !PASSING.includes(error.name) || mayRepeat?.(error) === false) return undefined;
-    const backOffMs = this.#patience.retryMs * 2 ** (attempt - 1) * (0.5 + Math.random() / 2);
+    const backOffMs = this.patience.retryMs * 2 ** (attempt - 1) * (0.5 + Math.random() / 2);
     const waitMs = Math.max(backOffMs, error.refusal?.retryAfterMs ?? 0);
     return waitMs <= MAX_RETRY_AFTER_MS && sendBy.allows(waitMs) ? waitMs : undefined;
   }
 
-  async #attempt<T>(call: Call, renew: boolean, readerFor: (headers: IncomingHttpHeaders) => BodyReader<T>) {
+  private async attempt<T>(call: Call, renew: boolean, readerFor: (headers: IncomingHttpHeaders) => BodyReader<T>) {
     const { limit, sendBy = limit, method = 'GET' } = call;
-    const errand = { what: call.what, role: call.role, peer: this.#peer, connection: this.connection };
+    const errand = { what: call.what, role: call.role, peer: this.peer, connection: this.connection };
     const credentials = await sendBy.race(this.connection.headers(renew)).catch((error) => {
       if (!sendBy.reached) throw error;
     });
@@ -146,13 +150,13 @@ export class ApiClient {
       ...(body && { 'content-type': method === 'PATCH' ? 'application/merge-patch+json' : 'application/json' }),
       ...credentials,
     };
-    const path = this.#basePath + call.path;
-    const options = { ...this.#address, method, path, headers, agent: this.#agent, signal: limit.signal };
-    const { connectMs, silenceMs } = this.#patience;
+    const path = this.basePath + call.path;
+    const options = { ...this.address, method, path, headers, agent: this.agent, signal: limit.signal };
+    const { connectMs, silenceMs } = this.patience;
     const timeouts = { connectMs, silenceMs, firstByteMs: silenceMs * (call.slowToStart ? SLOW_START_FACTOR : 1) };
 
     const answer = await exchange<{ value: T } | Refusal>(options, body, timeouts, (status, replyHeaders) => {
-      this.#everAnswered = true;
+      this.everAnswered = true;
       if (status >= 300) return wholeBody(MAX_OBJECT_BYTES, (said) => refusalOf(status, replyHeaders, said));
       if (isPage(replyHeaders)) throw new TypeError('it is an HTML page');
       const reader = readerFor(replyHeaders);
@@ -161,7 +165,7 @@ export class ApiClient {
       if (!(error instanceof ExchangeError)) throw error;
       const failure = exchangeFailure(errand, error);
       // A server that kept silent until the time was up is unreachable, not slow.
-      const interrupted = limit.signal.aborted && (this.#everAnswered || !limit.expired);
+      const interrupted = limit.signal.aborted && (this.everAnswered || !limit.expired);
       throw interrupted ? interruption(errand, failure.unsent) : failure;
     });
     if ('value' in answer) return answer.value;

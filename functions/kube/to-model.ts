@@ -36,8 +36,8 @@ export function assemble(lists: Iterable<readonly [Kind, readonly ModelItem[]]>,
 
 /** Gathers objects of any kinds, in JSON form, into the model. */
 export class ClusterBuilder {
-  readonly #sharing = new Sharing();
-  readonly #items = new Map<Kind, Map<string, ModelItem>>();
+  private readonly sharing = new Sharing();
+  private readonly items = new Map<Kind, Map<string, ModelItem>>();
 
   /** Says whether the object is of a kind that we read. */
   add(object: unknown): boolean {
@@ -47,18 +47,18 @@ export class ClusterBuilder {
     const { namespace, name } = decoded.metadata ?? {};
     if (!name) throw new InputError(`a ${kind.name} has no metadata.name`);
     const id = namespace ? `${namespace}/${name}` : name;
-    const item = kind.toModel(decoded, this.#sharing);
-    const items = this.#items.get(kind) ?? new Map<string, ModelItem>();
+    const item = kind.toModel(decoded, this.sharing);
+    const items = this.items.get(kind) ?? new Map<string, ModelItem>();
     // `kubectl get all,pods` repeats objects, which is harmless; two versions of one object are not.
     if (items.has(id) && !isDeepStrictEqual(items.get(id), item)) {
       throw new InputError(`${kind.name} ${id} appears twice, with different contents; keep one of them`);
     }
-    this.#items.set(kind, items.set(id, item));
+    this.items.set(kind, items.set(id, item));
     return true;
   }
 
   build(): Cluster {
-    return assemble(ALL_KINDS.map((kind) => [kind, [...(this.#items.get(kind)?.values() ?? [])]]));
+    return assemble(ALL_KINDS.map((kind) => [kind, [...(this.items.get(kind)?.values() ?? [])]]));
   }
 }
 

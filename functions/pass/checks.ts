@@ -6,7 +6,7 @@ import { isRecord } from '../kube/shapes/shape.ts';
 import { needsOf } from '../planner/needs.ts';
 import type { Policy } from '../policy/policy.ts';
 import { Loader } from './loader.ts';
-import { readMetrics } from './metrics.ts';
+import { NO_KUBERNETES_PROVIDER, readMetrics } from './metrics.ts';
 import type { LiveSource } from './options.ts';
 import { type Permission, permissionsFor } from './permissions.ts';
 import { inSession, type Session } from './session.ts';
@@ -17,6 +17,12 @@ export interface DoctorCheck {
   readonly detail: string;
   readonly mend?: string;
 }
+
+const MEND_METRICS_SERVER =
+  'See whether "kubectl top nodes" answers. If it is not installed: ' +
+  'aws eks create-addon --cluster-name CLUSTER --addon-name metrics-server';
+const MEND_PROMETHEUS = "Check the url and the token under the policy's metricsProviders.";
+const MEND_QUERY = 'Make the query return one value per node, with the name of the node as the label "instance".';
 
 function failed(name: string, error: unknown): DoctorCheck {
   if (error instanceof KubeError) return { name, ok: false, detail: error.problem, mend: error.mend };
@@ -63,18 +69,18 @@ async function checkPermission({ client, schedule }: Session, permission: Permis
 async function checkMetrics(session: Session, policy: Policy): Promise<DoctorCheck[]> {
   const needs = needsOf(policy.profiles);
   const { measurements, results } = await readMetrics(session, new Loader(session), policy, needs);
-  const check = (name: string, nodes: number, error: string | undefined): DoctorCheck => ({
-    name,
-    ok: error === undefined && nodes > 0,
-    detail: error ?? `has values for ${plural(nodes, 'node')}`,
-  });
+  const check = (name: string, nodes: number, error: string | undefined, mend: string): DoctorCheck => {
+    const ok = error === undefined && nodes > 0;
+    return { name, ok, detail: error ?? `has values for ${plural(nodes, 'node')}`, ...(!ok && { mend }) };
+  };
   const ofQueries = [...(results.prometheus ?? [])].map(([query, result]) =>
     'error' in result
-      ? check(`Prometheus ${query}`, 0, result.error)
-      : check(`Prometheus ${query}`, result.byNode.size, undefined),
+      ? check(`Prometheus ${query}`, 0, result.error, MEND_PROMETHEUS)
+      : check(`Prometheus ${query}`, result.byNode.size, undefined, MEND_QUERY),
   );
   if (!needs.kubernetesMetrics) return ofQueries;
-  return [check('metrics-server', measurements.nodeMetrics.length, results.kubernetesError), ...ofQueries];
+  const mend = policy.kubernetesMetrics ? MEND_METRICS_SERVER : NO_KUBERNETES_PROVIDER;
+  return [check('metrics-server', measurements.nodeMetrics.length, results.kubernetesError, mend), ...ofQueries];
 }
 
 /** The Kubernetes half of `doctor`. It changes nothing in the cluster. */

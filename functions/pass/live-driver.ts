@@ -23,15 +23,15 @@ export class LiveDriver implements Driver {
   /** What ended the pass as a failure. The caller throws it once the moves so far are remembered. */
   fatal: { readonly error: unknown } | undefined;
   readonly follow: Required<Driver>['follow'];
-  readonly #settled: Settlement[] = [];
+  private readonly settled: Settlement[] = [];
   /** Evictions without an answer yet, each with its pod's budget. */
-  readonly #unanswered = new Map<Promise<unknown>, Budget | undefined>();
+  private readonly unanswered = new Map<Promise<unknown>, Budget | undefined>();
   /** The same, until their Events are written too. */
-  readonly #unfinished = new Set<Promise<void>>();
-  readonly #budgets: Map<string, Budget[]>;
-  #evicted = 0;
-  #failuresInARow = 0;
-  #eventsLost: { count: number; why: string; forGood: boolean } | undefined;
+  private readonly unfinished = new Set<Promise<void>>();
+  private readonly budgets: Map<string, Budget[]>;
+  private evicted = 0;
+  private failuresInARow = 0;
+  private eventsLost: { count: number; why: string; forGood: boolean } | undefined;
 
   constructor(
     private readonly session: Session,
@@ -40,59 +40,59 @@ export class LiveDriver implements Driver {
     cluster: Cluster,
   ) {
     this.follow = followerIn(session);
-    this.#budgets = groupBy(cluster.budgets, ({ namespace }) => namespace);
+    this.budgets = groupBy(cluster.budgets, ({ namespace }) => namespace);
   }
 
   async start(eviction: Eviction): Promise<boolean> {
     const { client, schedule } = this.session;
-    const budget = this.#budgetOf(eviction.pod);
+    const budget = this.budgetOf(eviction.pod);
     // Two evictions under one budget collide when they update it, and the server makes the loser wait half a second.
-    for (const [answered, its] of this.#unanswered) if (budget && its === budget) await answered;
-    while (this.#unfinished.size >= MAX_IN_FLIGHT) await Promise.race(this.#unfinished);
+    for (const [answered, its] of this.unanswered) if (budget && its === budget) await answered;
+    while (this.unfinished.size >= MAX_IN_FLIGHT) await Promise.race(this.unfinished);
     await client.rate.turn(schedule.work);
     await this.guards.confirmLease();
     const untainted = await this.guards.taints.prepareFor(eviction);
     if (schedule.stop) return false;
-    if (untainted) this.#settled.push({ eviction, refusal: { code: 'EvictionRefused', detail: untainted } });
-    else this.#launch(eviction, budget);
+    if (untainted) this.settled.push({ eviction, refusal: { code: 'EvictionRefused', detail: untainted } });
+    else this.launch(eviction, budget);
     return true;
   }
 
   async settle(): Promise<void> {
-    await Promise.all(this.#unanswered.keys());
+    await Promise.all(this.unanswered.keys());
   }
 
   collect(): Settlement[] {
-    return this.#settled.splice(0);
+    return this.settled.splice(0);
   }
 
   /** Waits for the last Events. */
   async finish(): Promise<void> {
-    await Promise.all(this.#unfinished);
-    const lost = this.#eventsLost;
+    await Promise.all(this.unfinished);
+    const lost = this.eventsLost;
     if (lost) this.session.warnings.add(`No Event was left for ${plural(lost.count, 'pod')}. ${lost.why}`);
   }
 
-  #budgetOf({ namespace, labels }: Pod): Budget | undefined {
-    return this.#budgets.get(namespace)?.find(({ selector }) => matches(selector, labels));
+  private budgetOf({ namespace, labels }: Pod): Budget | undefined {
+    return this.budgets.get(namespace)?.find(({ selector }) => matches(selector, labels));
   }
 
-  #launch(eviction: Eviction, budget: Budget | undefined): void {
-    const answered = this.#send(eviction).finally(() => this.#unanswered.delete(answered));
+  private launch(eviction: Eviction, budget: Budget | undefined): void {
+    const answered = this.send(eviction).finally(() => this.unanswered.delete(answered));
     const finished: Promise<void> = answered
-      .then((settlement) => this.#leaveEvent(settlement))
-      .finally(() => this.#unfinished.delete(finished));
-    this.#unanswered.set(answered, budget);
-    this.#unfinished.add(finished);
+      .then((settlement) => this.leaveEvent(settlement))
+      .finally(() => this.unfinished.delete(finished));
+    this.unanswered.set(answered, budget);
+    this.unfinished.add(finished);
   }
 
-  async #send(eviction: Eviction): Promise<Settlement> {
+  private async send(eviction: Eviction): Promise<Settlement> {
     const { client, schedule, onProgress } = this.session;
     const { log, policy } = this.options;
     const how = { gracePeriodSeconds: policy.gracePeriodSeconds, limit: schedule.inFlight, sendBy: schedule.work };
     const { refusal, failure } = await evict(client, eviction, how).catch((error): Outcome => {
       // Only the credentials can fail in this way, so nothing was sent.
-      this.#abandon(error);
+      this.abandon(error);
       return { refusal: { code: 'EvictionRefused', detail: messageOf(error) } };
     });
     if (refusal) {
@@ -100,41 +100,41 @@ export class LiveDriver implements Driver {
       log[level](`${podId(eviction.pod)}: ${refusal.code}`, { detail: refusal.detail });
     } else {
       logEviction(log, 'evicted', eviction);
-      onProgress?.(`evicted ${plural(++this.#evicted, 'pod')}`);
+      onProgress?.(`evicted ${plural(++this.evicted, 'pod')}`);
     }
-    this.#failuresInARow = failure ? this.#failuresInARow + 1 : 0;
-    if (failure) this.#judge(failure);
+    this.failuresInARow = failure ? this.failuresInARow + 1 : 0;
+    if (failure) this.judge(failure);
     const settlement = { eviction, refusal };
-    this.#settled.push(settlement);
+    this.settled.push(settlement);
     return settlement;
   }
 
-  #judge(failure: KubeError): void {
+  private judge(failure: KubeError): void {
     if (DENIALS.includes(failure.name) || (failure.name === 'Forbidden' && failure.refusal?.isStatus)) {
-      this.#abandon(failure);
-    } else if (this.#failuresInARow >= MAX_FAILURES_IN_A_ROW) {
-      const message = `The pass stopped after ${this.#failuresInARow} evictions in a row failed. ${failure.message}`;
+      this.abandon(failure);
+    } else if (this.failuresInARow >= MAX_FAILURES_IN_A_ROW) {
+      const message = `The pass stopped after ${this.failuresInARow} evictions in a row failed. ${failure.message}`;
       this.session.schedule.halt({ reason: 'ApiUnavailable', message });
     }
   }
 
-  #abandon(error: unknown): void {
+  private abandon(error: unknown): void {
     this.fatal ??= { error };
     const stop: Stop = { reason: 'ApiUnavailable', message: messageOf(error) };
     this.session.schedule.halt(stop);
   }
 
-  async #leaveEvent(settlement: Settlement): Promise<void> {
+  private async leaveEvent(settlement: Settlement): Promise<void> {
     const { client, schedule } = this.session;
     const code = settlement.refusal?.code;
     const failed = code !== 'EvictionInProgress' && code !== 'OutcomeUnknown' && code !== 'PodGone';
     if (code && !(failed && this.options.policy.notifyEvictionFailures)) return;
-    if (this.#eventsLost?.forGood) return void this.#eventsLost.count++;
+    if (this.eventsLost?.forGood) return void this.eventsLost.count++;
     await recordEvent(client, settlement, schedule.inFlight).catch((error) => {
-      const count = (this.#eventsLost?.count ?? 0) + 1;
+      const count = (this.eventsLost?.count ?? 0) + 1;
       // Events must not hold up evictions: one that is forbidden or hangs is the last.
       const hopeless = wasRefused(error, 403) ? error.problem.includes('cannot create') : error.timedOut;
-      this.#eventsLost = { count, why: messageOf(error), forGood: hopeless || wasInterrupted(error) };
+      this.eventsLost = { count, why: messageOf(error), forGood: hopeless || wasInterrupted(error) };
     });
   }
 }

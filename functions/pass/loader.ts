@@ -22,8 +22,8 @@ const namesDeploymentConfig = ({ controllers, autoscalers }: Cluster): boolean =
 
 /** Lists objects into the model. */
 export class Loader {
-  readonly #sharing = new Sharing();
-  readonly #inTurn = pLimit(MAX_LISTS_AT_ONCE);
+  private readonly sharing = new Sharing();
+  private readonly inTurn = pLimit(MAX_LISTS_AT_ONCE);
 
   /** `onList` is handed each whole list as `record` wrote its objects down. */
   constructor(
@@ -37,11 +37,11 @@ export class Loader {
     const showsProgress = onProgress && (kind as Kind) === PODS && !scope.selectors;
     const onCount = showsProgress ? (count: number) => onProgress(readSoFar(count, 'pods')) : undefined;
     const options = { ...scope, limit: schedule.work, onCount };
-    const toModel = (object: ApiObject) => kind.toModel(object, this.#sharing);
-    if (!tap) return this.#inTurn(() => list(client, kind, { ...options, keep: toModel }));
+    const toModel = (object: ApiObject) => kind.toModel(object, this.sharing);
+    if (!tap) return this.inTurn(() => list(client, kind, { ...options, keep: toModel }));
 
     const keep = (object: ApiObject) => ({ item: toModel(object), record: tap.record(kind, object) });
-    const kept = await this.#inTurn(() => list(client, kind, { ...options, keep }));
+    const kept = await this.inTurn(() => list(client, kind, { ...options, keep }));
     tap.onList(kept.map(({ record }) => record));
     return kept.map(({ item }) => item);
   }

@@ -8,15 +8,15 @@ import type { Session } from './session.ts';
 /** Keeps the scheduler from refilling the nodes that a pass is emptying. */
 export class PackingTaints {
   /** For each node tried in this pass, why it could not be tainted. */
-  readonly #tried = new Map<string, string | undefined>();
+  private readonly tried = new Map<string, string | undefined>();
 
   constructor(private readonly session: Session) {}
 
   /** Taints the pod's node if the eviction asks for that. If it cannot, it says why: the pod would only come back. */
   async prepareFor({ entry: { node }, taintUntilMs }: Eviction): Promise<string | undefined> {
     if (taintUntilMs === undefined) return undefined;
-    if (!this.#tried.has(node)) this.#tried.set(node, await this.#set(node, taintUntilMs));
-    return this.#tried.get(node);
+    if (!this.tried.has(node)) this.tried.set(node, await this.set(node, taintUntilMs));
+    return this.tried.get(node);
   }
 
   /** Removes the taints that have expired, and all of them once no strategy asks for any. */
@@ -24,17 +24,17 @@ export class PackingTaints {
     for (const node of nodes) {
       const expiryMs = packingTaintExpiryMs(node);
       if (expiryMs === undefined || (stillWanted && expiryMs > nowMs)) continue;
-      if (await this.#set(node.name, undefined)) return;
+      if (await this.set(node.name, undefined)) return;
     }
   }
 
-  async #set(node: string, untilMs: number | undefined): Promise<string | undefined> {
+  private async set(node: string, untilMs: number | undefined): Promise<string | undefined> {
     const { client, schedule, warnings } = this.session;
     try {
       await setPackingTaint(client, node, untilMs, schedule.work);
       return undefined;
     } catch (error) {
-      const firstFailure = ![...this.#tried.values()].some(Boolean);
+      const firstFailure = ![...this.tried.values()].some(Boolean);
       if (firstFailure && !wasInterrupted(error)) warnings.add(messageOf(error));
       return messageOf(error);
     }

@@ -16,44 +16,44 @@ export class Schedule {
   readonly work = new TimeLimit();
   readonly inFlight = new TimeLimit();
   readonly wrapUp = new TimeLimit();
-  #stop: Stop | undefined;
-  readonly #signal: AbortSignal | undefined;
-  readonly #onSignal = () => this.halt(TOLD_TO_STOP);
+  private halted: Stop | undefined;
+  private readonly signal: AbortSignal | undefined;
+  private readonly onSignal = () => this.halt(TOLD_TO_STOP);
 
   constructor({ deadlineMs, signal }: { deadlineMs?: number | undefined; signal?: AbortSignal | undefined } = {}) {
     if (deadlineMs !== undefined) {
       const windDownMs = Math.min(WIND_DOWN_MS, Math.max(0, deadlineMs - Date.now()) / 3);
       this.work.endBy(deadlineMs - windDownMs);
-      this.#windDown(deadlineMs - windDownMs, windDownMs);
+      this.windDown(deadlineMs - windDownMs, windDownMs);
     }
-    this.#signal = signal;
-    if (signal?.aborted) this.#onSignal();
-    signal?.addEventListener('abort', this.#onSignal);
+    this.signal = signal;
+    if (signal?.aborted) this.onSignal();
+    signal?.addEventListener('abort', this.onSignal);
   }
 
   /** Why no more work may start, once that is so. */
   get stop(): Stop | undefined {
-    return this.#stop ?? (this.work.expired ? OUT_OF_TIME : undefined);
+    return this.halted ?? (this.work.expired ? OUT_OF_TIME : undefined);
   }
 
   /** The first reason stands. */
   halt(stop: Stop): void {
-    this.#stop = this.stop ?? stop;
+    this.halted = this.stop ?? stop;
     this.endWork();
   }
 
   endWork(): void {
-    this.#stop = this.stop;
+    this.halted = this.stop;
     this.work.endNow();
-    this.#windDown(Date.now(), WIND_DOWN_MS);
+    this.windDown(Date.now(), WIND_DOWN_MS);
   }
 
   close(): void {
-    this.#signal?.removeEventListener('abort', this.#onSignal);
+    this.signal?.removeEventListener('abort', this.onSignal);
     for (const limit of [this.work, this.inFlight, this.wrapUp]) limit.endNow();
   }
 
-  #windDown(fromMs: number, durationMs: number): void {
+  private windDown(fromMs: number, durationMs: number): void {
     this.inFlight.endBy(fromMs + durationMs * 0.5);
     this.wrapUp.endBy(fromMs + durationMs * 0.9);
   }

@@ -25,81 +25,81 @@ export function readLeaseForPlan({ client, schedule, warnings }: Session): Promi
 
 /** A live pass's time with the Lease: taking it, keeping it, stopping the pass if it is lost, and handing it on. */
 export class Tenure {
-  readonly #lock: Lock;
-  #timer: NodeJS.Timeout | undefined;
-  #renewal: Promise<void> | undefined;
-  #confirmedAtMs: number | undefined;
+  private readonly lock: Lock;
+  private timer: NodeJS.Timeout | undefined;
+  private renewal: Promise<void> | undefined;
+  private confirmedAtMs: number | undefined;
 
   constructor(
     private readonly session: Session,
     deadlineMs: number | undefined,
   ) {
-    this.#lock = new Lock(session.client, deadlineMs);
+    this.lock = new Lock(session.client, deadlineMs);
   }
 
   get lease(): LeaseState | undefined {
-    return this.#lock.state;
+    return this.lock.state;
   }
 
   /** Says why the pass must be skipped, if it must. */
   async begin(): Promise<Stop | undefined> {
     const { work } = this.session.schedule;
-    await this.#lock.read(work);
-    if (!pauseIn(this.lease, Date.now())) await this.#lock.acquire(work);
+    await this.lock.read(work);
+    if (!pauseIn(this.lease, Date.now())) await this.lock.acquire(work);
     const paused = pauseIn(this.lease, Date.now());
     if (paused) return paused;
-    if (!this.#lock.held) {
+    if (!this.lock.held) {
       const until = new Date(this.lease?.expiresMs ?? 0).toISOString();
       return {
         reason: 'AlreadyRunning',
         message: `Another pass (${this.lease?.holder}) holds the Lease until ${until}.`,
       };
     }
-    this.#timer = setInterval(() => void this.#renew(), RENEW_EVERY_MS);
+    this.timer = setInterval(() => void this.renew(), RENEW_EVERY_MS);
     return undefined;
   }
 
   /** Before an eviction. The first always asks the server, since loading may have taken a while. */
   async confirm(): Promise<void> {
-    const trusted = this.#confirmedAtMs !== undefined && Date.now() - this.#confirmedAtMs < TRUSTED_FOR_MS;
-    if (!trusted) await this.#renew();
+    const trusted = this.confirmedAtMs !== undefined && Date.now() - this.confirmedAtMs < TRUSTED_FOR_MS;
+    if (!trusted) await this.renew();
   }
 
   /** Never throws: what the pass did matters more, and the Lease frees itself. */
   async end(memory: Memory | undefined): Promise<void> {
     const { schedule, warnings } = this.session;
-    clearInterval(this.#timer);
+    clearInterval(this.timer);
     schedule.endWork();
-    await this.#renewal;
+    await this.renewal;
     try {
-      await this.#lock.release(schedule.wrapUp, memory && encodeMemory(memory));
+      await this.lock.release(schedule.wrapUp, memory && encodeMemory(memory));
     } catch (error) {
       warnings.add(`The Lease is left to expire, and this pass's moves are not remembered. ${messageOf(error)}`);
     }
   }
 
-  #renew(): Promise<void> {
-    this.#renewal ??= this.#renewOnce().finally(() => {
-      this.#renewal = undefined;
+  private renew(): Promise<void> {
+    this.renewal ??= this.renewOnce().finally(() => {
+      this.renewal = undefined;
     });
-    return this.#renewal;
+    return this.renewal;
   }
 
-  async #renewOnce(): Promise<void> {
+  private async renewOnce(): Promise<void> {
     const { schedule } = this.session;
     const startedMs = Date.now();
     const halt = (reason: Stop['reason'], why: string) =>
       schedule.halt({ reason, message: `The pass stopped evicting. ${why}` });
     try {
-      await this.#lock.renew(schedule.work);
+      await this.lock.renew(schedule.work);
     } catch (error) {
       if (!schedule.work.reached) halt('ApiUnavailable', messageOf(error));
       return;
     }
     const paused = pauseIn(this.lease, Date.now());
     const holder = this.lease?.holder;
-    if (!this.#lock.held) halt('LeaseLost', holder ? `${holder} took the Lease.` : 'Its Lease was removed.');
+    if (!this.lock.held) halt('LeaseLost', holder ? `${holder} took the Lease.` : 'Its Lease was removed.');
     else if (paused) schedule.halt(paused);
-    else this.#confirmedAtMs = startedMs;
+    else this.confirmedAtMs = startedMs;
   }
 }

@@ -1,6 +1,7 @@
-import { bump } from '../cluster/collections.ts';
+import { bump, memoize } from '../cluster/collections.ts';
 import { isFinished } from '../cluster/pod.ts';
 import type { NodeState } from '../placement/node-state.ts';
+import type { Workload } from '../workloads/types.ts';
 import { type Candidate, landingOf } from './candidate.ts';
 import type { RememberedMove } from './memory.ts';
 import type { PassState } from './pass-state.ts';
@@ -19,7 +20,7 @@ const MAY_STILL_LEAVE = new Set(['OutcomeUnknown', 'EvictionInProgress']);
 
 function moveOf(
   { workload, strategy, home, proposal, replacement }: Candidate,
-  atMs: number,
+  sinceMs: (workload: Workload) => number,
 ): RememberedMove | undefined {
   if (!workload || replacement.kind === 'none') return undefined;
   const topologyKey = proposal.goal?.topologyKey;
@@ -29,7 +30,7 @@ function moveOf(
     node: home.name,
     ...(topologyKey && { topologyKey }),
     ...(proposal.aim === 'restart' && { restart: true }),
-    atMs,
+    atMs: sinceMs(workload),
   };
 }
 
@@ -39,6 +40,10 @@ export class Evictions {
   readonly made = new Map<Eviction, Booking>();
   private readonly inFlightFrom = new Map<NodeState, number>();
   private readonly pass: PassState;
+  /** Creation times are in whole seconds, and no pod that we already know may pass for a replacement. */
+  private readonly sinceMs = memoize(({ pods }: Workload) =>
+    pods.reduce((latestMs, { createdMs }) => Math.max(latestMs, createdMs + 1000), this.pass.input.nowMs),
+  );
 
   constructor(pass: PassState) {
     this.pass = pass;
@@ -76,7 +81,7 @@ export class Evictions {
     tally.count(pod, 1);
     departed.set(pod, strategy);
     bump(this.inFlightFrom, home, 1);
-    const move = profile.safeguards.backOff && moveOf(candidate, input.nowMs);
+    const move = profile.safeguards.backOff && moveOf(candidate, this.sinceMs);
     this.made.set(eviction, { profile, home, move, unreserve: placement.reserve(pod, landing) });
     return eviction;
   }

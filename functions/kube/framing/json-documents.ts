@@ -19,8 +19,8 @@ const PLACEHOLDER = '{}';
 
 /** The text of one value, gathered across chunks. */
 class Piece {
-  readonly #parts: Buffer[] = [];
-  #bytes = 0;
+  private readonly parts: Buffer[] = [];
+  private bytes = 0;
   /** Colons outside strings: one for each key as written. */
   keys = 0;
   /** Its items were cut out, and with them their lines, so lines are counted back from its end. */
@@ -29,17 +29,17 @@ class Piece {
   constructor(readonly line: number) {}
 
   count(bytes: number): void {
-    this.#bytes += bytes;
-    if (this.#bytes > MAX_TEXT_BYTES) throw tooLarge(this.line);
+    this.bytes += bytes;
+    if (this.bytes > MAX_TEXT_BYTES) throw tooLarge(this.line);
   }
 
   add(part: Buffer): void {
     this.count(part.length);
-    this.#parts.push(part);
+    this.parts.push(part);
   }
 
   text(): string {
-    return (this.#parts.length === 1 ? (this.#parts[0] as Buffer) : Buffer.concat(this.#parts)).toString();
+    return (this.parts.length === 1 ? (this.parts[0] as Buffer) : Buffer.concat(this.parts)).toString();
   }
 
   parse(lastLine: number, ending = ''): unknown {
@@ -87,49 +87,49 @@ function findRepeatedKey(json: string): { key: string; position: number } {
  * byte and judges the rest. That is many times quicker than a streaming parser.
  */
 export class JsonDocuments {
-  #line = 1;
-  #depth = 0;
-  #inString = false;
-  #escaped = false;
-  #document: Piece | undefined;
-  #item: Piece | undefined;
-  #head: unknown;
+  private line = 1;
+  private depth = 0;
+  private inString = false;
+  private escaped = false;
+  private document: Piece | undefined;
+  private item: Piece | undefined;
+  private head: unknown;
   /** The depth just inside the list of items, while we are in it. */
-  #itemsDepth = -1;
+  private itemsDepth = -1;
   /** The text between items, with a placeholder for each. Kept as text, since slices would hold on to every chunk. */
-  readonly #between: string[] = [];
+  private readonly between: string[] = [];
 
   constructor(private readonly sink: DocumentSink) {}
 
   push(chunk: Buffer): void {
     let from = 0;
     const cut = (to: number) => {
-      this.#keep(chunk.subarray(from, to));
+      this.keep(chunk.subarray(from, to));
       from = to;
     };
-    for (let at = this.#inString ? this.#skipString(chunk, 0) : 0; at < chunk.length; at++) {
+    for (let at = this.inString ? this.skipString(chunk, 0) : 0; at < chunk.length; at++) {
       const byte = chunk[at] as number;
       if (byte <= SPACE) {
-        if (byte === NEWLINE) this.#line++;
+        if (byte === NEWLINE) this.line++;
       } else if (byte === OPEN_MAP || byte === OPEN_LIST) {
-        if (this.#depth === 0 || (this.#depth === this.#itemsDepth && byte === OPEN_MAP)) {
+        if (this.depth === 0 || (this.depth === this.itemsDepth && byte === OPEN_MAP)) {
           cut(at);
-          this.#begin();
+          this.begin();
         }
-        if (++this.#depth > MAX_DEPTH) throw new TextError(this.#line, `it nests deeper than ${MAX_DEPTH} levels`);
-        if (byte === OPEN_LIST && this.#depth <= 2 && this.#itemsDepth < 0 && this.#head === undefined) {
+        if (++this.depth > MAX_DEPTH) throw new TextError(this.line, `it nests deeper than ${MAX_DEPTH} levels`);
+        if (byte === OPEN_LIST && this.depth <= 2 && this.itemsDepth < 0 && this.head === undefined) {
           cut(at + 1);
-          this.#enterIfItems();
+          this.enterIfItems();
         }
-      } else if (this.#depth === 0) {
+      } else if (this.depth === 0) {
         // Documents may be parted by `---`, as in YAML.
-        if (byte !== DASH) throw new TextError(this.#line, 'this is not valid JSON (text outside any object)');
-      } else if (byte === QUOTE) at = this.#skipString(chunk, at + 1) - 1;
-      else if (byte === COLON) ((this.#item ?? this.#document) as Piece).keys++;
+        if (byte !== DASH) throw new TextError(this.line, 'this is not valid JSON (text outside any object)');
+      } else if (byte === QUOTE) at = this.skipString(chunk, at + 1) - 1;
+      else if (byte === COLON) ((this.item ?? this.document) as Piece).keys++;
       else if (byte === CLOSE_MAP || byte === CLOSE_LIST) {
-        if (--this.#depth === 0 || this.#depth <= this.#itemsDepth) {
+        if (--this.depth === 0 || this.depth <= this.itemsDepth) {
           cut(at + 1);
-          this.#close();
+          this.close();
         }
       }
     }
@@ -137,58 +137,58 @@ export class JsonDocuments {
   }
 
   end(): void {
-    if (this.#document) throw new TextError(this.#line, 'the JSON stops before its end');
+    if (this.document) throw new TextError(this.line, 'the JSON stops before its end');
   }
 
   /** Gives the position after the closing quote, or the end of the chunk. */
-  #skipString(chunk: Buffer, start: number): number {
-    let at = this.#escaped ? start + 1 : start;
+  private skipString(chunk: Buffer, start: number): number {
+    let at = this.escaped ? start + 1 : start;
     while (at < chunk.length && chunk[at] !== QUOTE) at += chunk[at] === BACKSLASH ? 2 : 1;
-    this.#escaped = at > chunk.length;
-    this.#inString = at >= chunk.length;
+    this.escaped = at > chunk.length;
+    this.inString = at >= chunk.length;
     return Math.min(at + 1, chunk.length);
   }
 
-  #keep(part: Buffer): void {
-    if (this.#item) this.#item.add(part);
-    else if (this.#itemsDepth < 0) this.#document?.add(part);
+  private keep(part: Buffer): void {
+    if (this.item) this.item.add(part);
+    else if (this.itemsDepth < 0) this.document?.add(part);
     else {
       const text = part.toString().trim();
-      this.#document?.count(text.length);
-      if (text) this.#between.push(text);
+      this.document?.count(text.length);
+      if (text) this.between.push(text);
     }
   }
 
-  #begin(): void {
-    if (this.#depth === 0) this.#document = new Piece(this.#line);
-    else if (this.#between.at(-1) === PLACEHOLDER)
-      throw new TextError(this.#line, 'this is not valid JSON (a comma is missing)');
-    else this.#item = new Piece(this.#line);
+  private begin(): void {
+    if (this.depth === 0) this.document = new Piece(this.line);
+    else if (this.between.at(-1) === PLACEHOLDER)
+      throw new TextError(this.line, 'this is not valid JSON (a comma is missing)');
+    else this.item = new Piece(this.line);
   }
 
-  #enterIfItems(): void {
-    const document = this.#document as Piece;
-    if (this.#depth === 2 && !ITEMS_KEY.test(document.text().slice(-200))) return;
-    this.#head = document.parse(this.#line, this.#depth === 2 ? ']}' : ']');
-    this.#itemsDepth = this.#depth;
+  private enterIfItems(): void {
+    const document = this.document as Piece;
+    if (this.depth === 2 && !ITEMS_KEY.test(document.text().slice(-200))) return;
+    this.head = document.parse(this.line, this.depth === 2 ? ']}' : ']');
+    this.itemsDepth = this.depth;
     document.abridged = true;
   }
 
-  #close(): void {
-    const document = this.#document as Piece;
-    if (this.#item && this.#depth === this.#itemsDepth) {
-      this.sink.item(this.#item.parse(this.#line), this.#head, this.#item.line);
-      this.#item = undefined;
-      this.#between.push(PLACEHOLDER);
-    } else if (this.#depth < this.#itemsDepth) {
-      document.add(Buffer.from(this.#between.splice(0).join('')));
-      this.#itemsDepth = -1;
+  private close(): void {
+    const document = this.document as Piece;
+    if (this.item && this.depth === this.itemsDepth) {
+      this.sink.item(this.item.parse(this.line), this.head, this.item.line);
+      this.item = undefined;
+      this.between.push(PLACEHOLDER);
+    } else if (this.depth < this.itemsDepth) {
+      document.add(Buffer.from(this.between.splice(0).join('')));
+      this.itemsDepth = -1;
     }
-    if (this.#depth > 0) return;
-    const value = document.parse(this.#line);
+    if (this.depth > 0) return;
+    const value = document.parse(this.line);
     this.sink.document(document.abridged ? withoutPlaceholders(value) : value, document.line);
-    this.#document = undefined;
-    this.#head = undefined;
+    this.document = undefined;
+    this.head = undefined;
   }
 }
 

@@ -41,13 +41,13 @@ export interface ListEnd {
  */
 export class ProtobufListReader<T> {
   /** Bytes not yet decoded. One buffer serves the whole reply, which spares the garbage collector. */
-  #buffer = Buffer.alloc(0);
-  #filled = 0;
-  #started = false;
+  private buffer = Buffer.alloc(0);
+  private filled = 0;
+  private started = false;
   /** Bytes of the list that are still to come; undefined before it. */
-  #listLeft: number | undefined;
-  #kind: string | undefined;
-  #continueToken: string | undefined;
+  private listLeft: number | undefined;
+  private kind: string | undefined;
+  private continueToken: string | undefined;
 
   constructor(
     private readonly shape: Shape<T>,
@@ -55,66 +55,66 @@ export class ProtobufListReader<T> {
   ) {}
 
   push(chunk: Buffer): void {
-    const size = this.#filled + chunk.length;
-    if (size > this.#buffer.length) {
+    const size = this.filled + chunk.length;
+    if (size > this.buffer.length) {
       const larger = Buffer.allocUnsafe(2 * size);
-      this.#buffer.copy(larger, 0, 0, this.#filled);
-      this.#buffer = larger;
+      this.buffer.copy(larger, 0, 0, this.filled);
+      this.buffer = larger;
     }
-    chunk.copy(this.#buffer, this.#filled);
-    this.#filled = size;
-    if (!this.#started && size < MAGIC.length) return;
+    chunk.copy(this.buffer, this.filled);
+    this.filled = size;
+    if (!this.started && size < MAGIC.length) return;
 
-    const reader = protobuf.Reader.create(this.#buffer);
-    let used = this.#started ? 0 : this.#readMagic();
-    for (let next = this.#readField(reader, used); next > used; next = this.#readField(reader, used)) used = next;
-    this.#buffer.copyWithin(0, used, size);
-    this.#filled -= used;
+    const reader = protobuf.Reader.create(this.buffer);
+    let used = this.started ? 0 : this.readMagic();
+    for (let next = this.readField(reader, used); next > used; next = this.readField(reader, used)) used = next;
+    this.buffer.copyWithin(0, used, size);
+    this.filled -= used;
   }
 
   end(): ListEnd {
-    if (this.#listLeft !== 0 || this.#filled > 0) throw new RangeError('the list stops before its end');
-    return { kind: this.#kind, continueToken: this.#continueToken };
+    if (this.listLeft !== 0 || this.filled > 0) throw new RangeError('the list stops before its end');
+    return { kind: this.kind, continueToken: this.continueToken };
   }
 
-  #readMagic(): number {
-    if (!MAGIC.equals(this.#buffer.subarray(0, MAGIC.length))) throw new RangeError('it is not Kubernetes protobuf');
-    this.#started = true;
+  private readMagic(): number {
+    if (!MAGIC.equals(this.buffer.subarray(0, MAGIC.length))) throw new RangeError('it is not Kubernetes protobuf');
+    this.started = true;
     return MAGIC.length;
   }
 
   /** Gives the position after the field at `start`, or `start` itself while the field is incomplete. */
-  #readField(reader: protobuf.Reader, start: number): number {
+  private readField(reader: protobuf.Reader, start: number): number {
     // A list may be longer than 32 bits can say, so its length is not left to the library.
     let length = 0;
     let at = start + 1;
     for (let place = 0, more = true; more; place++) {
-      if (at >= this.#filled) return start;
+      if (at >= this.filled) return start;
       if (place === MAX_LENGTH_BYTES) throw new RangeError('a length never ends');
-      const byte = this.#buffer[at++] as number;
+      const byte = this.buffer[at++] as number;
       length += (byte & 0x7f) * 128 ** place;
       more = byte >= 0x80;
     }
-    const tag = this.#buffer[start] as number;
+    const tag = this.buffer[start] as number;
     if ((tag & 0x87) !== DELIMITED) throw new RangeError('a field does not belong in a list');
 
-    const listLeft = this.#listLeft;
+    const listLeft = this.listLeft;
     if (!listLeft && tag === CONTENT_TAG) {
       if (listLeft === 0) throw new RangeError('it holds two lists');
-      this.#listLeft = length;
+      this.listLeft = length;
       return at;
     }
     const end = at + length;
     if (length > MAX_ITEM_BYTES) throw new RangeError(`an item is larger than ${MAX_ITEM_BYTES / 2 ** 20} MiB`);
     if (listLeft && end - start > listLeft) throw new RangeError('an item runs past the end of the list');
-    if (end > this.#filled) return start;
+    if (end > this.filled) return start;
 
     reader.pos = start + 1;
     reader.len = end;
     if (tag === CONTENT_TAG) this.onItem(this.shape.fromWire(reader));
-    else if (tag === HEADER_TAG && listLeft) this.#continueToken = listHeader.fromWire(reader).continue;
-    else if (tag === HEADER_TAG) this.#kind = typeHeader.fromWire(reader).kind;
-    if (listLeft) this.#listLeft = listLeft - (end - start);
+    else if (tag === HEADER_TAG && listLeft) this.continueToken = listHeader.fromWire(reader).continue;
+    else if (tag === HEADER_TAG) this.kind = typeHeader.fromWire(reader).kind;
+    if (listLeft) this.listLeft = listLeft - (end - start);
     return end;
   }
 }

@@ -54,65 +54,65 @@ function parse(lines: readonly string[], lineOf: (index: number) => number): unk
 
 /** Cuts a stream of YAML into documents by its lines, and a long list into batches of items. */
 export class YamlDocuments {
-  readonly #decoder = new StringDecoder();
-  #unfinishedLine = '';
-  #lines: string[] = [];
-  #length = 0;
-  #firstLine = 1;
-  #items: ItemLines | undefined;
+  private readonly decoder = new StringDecoder();
+  private unfinishedLine = '';
+  private lines: string[] = [];
+  private length = 0;
+  private firstLine = 1;
+  private items: ItemLines | undefined;
 
   constructor(private readonly sink: DocumentSink) {}
 
   push(chunk: Buffer): void {
-    const lines = this.#decoder.write(chunk).split('\n');
-    lines[0] = this.#unfinishedLine + lines[0];
-    this.#unfinishedLine = lines.pop() ?? '';
-    for (const line of lines) this.#take(line);
-    if (this.#length + this.#unfinishedLine.length > MAX_TEXT_BYTES) throw tooLarge(this.#lineOf(this.#lines.length));
+    const lines = this.decoder.write(chunk).split('\n');
+    lines[0] = this.unfinishedLine + lines[0];
+    this.unfinishedLine = lines.pop() ?? '';
+    for (const line of lines) this.take(line);
+    if (this.length + this.unfinishedLine.length > MAX_TEXT_BYTES) throw tooLarge(this.lineOf(this.lines.length));
   }
 
   end(): void {
-    this.#take(this.#unfinishedLine + this.#decoder.end());
-    this.#endDocument();
+    this.take(this.unfinishedLine + this.decoder.end());
+    this.endDocument();
   }
 
-  #take(written: string): void {
+  private take(written: string): void {
     let line = written.endsWith('\r') ? written.slice(0, -1) : written;
     if (DOCUMENT_MARK.test(line)) {
-      this.#endDocument();
+      this.endDocument();
       if (line.startsWith('...')) line = '';
-    } else if (this.#items) this.#followItems(this.#items, line);
-    else if (ITEMS_KEY.test(line)) this.#items = { start: this.#lines.length + 1, dropped: 0 };
-    this.#lines.push(line);
-    this.#length += line.length + 1;
+    } else if (this.items) this.followItems(this.items, line);
+    else if (ITEMS_KEY.test(line)) this.items = { start: this.lines.length + 1, dropped: 0 };
+    this.lines.push(line);
+    this.length += line.length + 1;
   }
 
-  #followItems(items: ItemLines, line: string): void {
+  private followItems(items: ItemLines, line: string): void {
     const indent = ENTRY.exec(line)?.[1]?.length;
     if (indent === undefined && /^[^\s#]/.test(line)) items.ended = true;
     if (indent === undefined || items.ended) return;
     items.indent ??= indent;
-    if (indent !== items.indent || this.#length < BATCH_LENGTH) return;
+    if (indent !== items.indent || this.length < BATCH_LENGTH) return;
 
-    const batch = this.#lines.splice(items.start);
-    const head = parse(this.#lines, (index) => this.#lineOf(index));
-    const parsed = parse(batch, (index) => this.#lineOf(items.start + index));
+    const batch = this.lines.splice(items.start);
+    const head = parse(this.lines, (index) => this.lineOf(index));
+    const parsed = parse(batch, (index) => this.lineOf(items.start + index));
     for (const item of [parsed ?? []].flat()) this.sink.item(item, head, undefined);
     items.dropped += batch.length;
-    this.#length = 0;
+    this.length = 0;
   }
 
-  #lineOf(index: number): number {
-    return this.#firstLine + index + (this.#items && index >= this.#items.start ? this.#items.dropped : 0);
+  private lineOf(index: number): number {
+    return this.firstLine + index + (this.items && index >= this.items.start ? this.items.dropped : 0);
   }
 
-  #endDocument(): void {
-    const empty = this.#lines.every((line) => FILLER.test(line));
-    const document = empty ? undefined : parse(this.#lines, (index) => this.#lineOf(index));
-    if (document !== undefined && document !== null) this.sink.document(document, this.#firstLine);
-    this.#firstLine = this.#lineOf(this.#lines.length);
-    this.#lines = [];
-    this.#length = 0;
-    this.#items = undefined;
+  private endDocument(): void {
+    const empty = this.lines.every((line) => FILLER.test(line));
+    const document = empty ? undefined : parse(this.lines, (index) => this.lineOf(index));
+    if (document !== undefined && document !== null) this.sink.document(document, this.firstLine);
+    this.firstLine = this.lineOf(this.lines.length);
+    this.lines = [];
+    this.length = 0;
+    this.items = undefined;
   }
 }

@@ -5,25 +5,25 @@ const DEFAULT_QPS = 50;
 
 /** A token bucket. Callers are served in the order in which they ask. */
 export class RateLimit {
-  readonly #qps: number;
-  readonly #burst: number;
-  #tokens: number;
-  #countedAtMs = performance.now();
+  private readonly qps: number;
+  private readonly burst: number;
+  private tokens: number;
+  private countedAtMs = performance.now();
 
   /** A negative rate is unlimited. */
   constructor(qps = DEFAULT_QPS, burst = 2 * qps) {
-    this.#qps = qps;
-    this.#burst = Math.max(1, burst);
-    this.#tokens = this.#burst;
+    this.qps = qps;
+    this.burst = Math.max(1, burst);
+    this.tokens = this.burst;
   }
 
   /** Takes a token, perhaps on credit, and says how long to wait for it. */
   reserve(nowMs = performance.now()): number {
-    if (this.#qps < 0) return 0;
-    const earned = (Math.max(0, nowMs - this.#countedAtMs) * this.#qps) / 1000;
-    this.#tokens = Math.min(this.#burst, this.#tokens + earned) - 1;
-    this.#countedAtMs = nowMs;
-    return Math.max(0, (-this.#tokens * 1000) / this.#qps);
+    if (this.qps < 0) return 0;
+    const earned = (Math.max(0, nowMs - this.countedAtMs) * this.qps) / 1000;
+    this.tokens = Math.min(this.burst, this.tokens + earned) - 1;
+    this.countedAtMs = nowMs;
+    return Math.max(0, (-this.tokens * 1000) / this.qps);
   }
 
   async turn(limit: TimeLimit): Promise<void> {

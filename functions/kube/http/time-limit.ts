@@ -2,9 +2,9 @@ import { setMaxListeners } from 'node:events';
 
 /** When some work must end: at a time, or earlier if it is cut short. */
 export class TimeLimit {
-  readonly #controller = new AbortController();
-  #atMs = Number.POSITIVE_INFINITY;
-  #timer: NodeJS.Timeout | undefined;
+  private readonly controller = new AbortController();
+  private atMs = Number.POSITIVE_INFINITY;
+  private timer: NodeJS.Timeout | undefined;
 
   constructor(atMs?: number) {
     setMaxListeners(0, this.signal);
@@ -12,7 +12,7 @@ export class TimeLimit {
   }
 
   get signal(): AbortSignal {
-    return this.#controller.signal;
+    return this.controller.signal;
   }
 
   /** True as soon as the time has come, even if busy code has kept the timer from firing. */
@@ -21,19 +21,19 @@ export class TimeLimit {
   }
 
   allows(durationMs: number): boolean {
-    return Date.now() + durationMs < this.#atMs;
+    return Date.now() + durationMs < this.atMs;
   }
 
   endBy(atMs: number): void {
-    if (atMs >= this.#atMs || this.signal.aborted) return;
-    this.#atMs = atMs;
-    clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => this.#controller.abort(TIME_IS_UP), Math.max(0, atMs - Date.now())).unref();
+    if (atMs >= this.atMs || this.signal.aborted) return;
+    this.atMs = atMs;
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => this.controller.abort(TIME_IS_UP), Math.max(0, atMs - Date.now())).unref();
   }
 
   endNow(): void {
-    clearTimeout(this.#timer);
-    this.#controller.abort();
+    clearTimeout(this.timer);
+    this.controller.abort();
   }
 
   /** It ended because its time came, not because somebody ended it. */

@@ -28,9 +28,9 @@ interface Change {
 
 /** One pass's hold on the Lease. Every write names the version that it was decided on, so two passes cannot both win. */
 export class Lock {
-  readonly #identity = `${hostname()}_${randomUUID()}`;
-  #state: LeaseState | undefined;
-  #everWrote = false;
+  private readonly identity = `${hostname()}_${randomUUID()}`;
+  private lastSeen: LeaseState | undefined;
+  private everWrote = false;
 
   constructor(
     private readonly client: ApiClient,
@@ -39,58 +39,58 @@ export class Lock {
 
   /** As last seen. */
   get state(): LeaseState | undefined {
-    return this.#state;
+    return this.lastSeen;
   }
 
   get held(): boolean {
-    return this.#state?.holder === this.#identity;
+    return this.lastSeen?.holder === this.identity;
   }
 
   async read(limit: TimeLimit): Promise<void> {
-    this.#state = await readLease(this.client, limit);
+    this.lastSeen = await readLease(this.client, limit);
   }
 
   /** After `read`. Takes the Lease unless another pass has it. */
   async acquire(limit: TimeLimit): Promise<void> {
-    await this.#update('take', limit, (state) => {
+    await this.update('take', limit, (state) => {
       if (state?.holder && state.expiresMs > Date.now()) return undefined;
-      return { spec: { holderIdentity: this.#identity, acquireTime: microTime(Date.now()), ...this.#term() } };
+      return { spec: { holderIdentity: this.identity, acquireTime: microTime(Date.now()), ...this.term() } };
     });
   }
 
   async renew(limit: TimeLimit): Promise<void> {
-    await this.#update('renew', limit, () => (this.held ? { spec: this.#term() } : undefined));
+    await this.update('renew', limit, () => (this.held ? { spec: this.term() } : undefined));
   }
 
   /** Frees the Lease if it is ours, and stores the memory if one is given. */
   async release(limit: TimeLimit, memory?: string): Promise<void> {
-    if (!this.#everWrote) return;
+    if (!this.everWrote) return;
     // A write whose reply was lost may have made it ours.
     if (!this.held) await this.read(limit);
     const annotations = memory === undefined ? undefined : { [MEMORY_ANNOTATION]: memory };
-    await this.#update('free', limit, () => (this.held ? { spec: { holderIdentity: null }, annotations } : undefined));
+    await this.update('free', limit, () => (this.held ? { spec: { holderIdentity: null }, annotations } : undefined));
   }
 
   /** Near the deadline the renewal is dated back, so that the Lease ends exactly when the pass must. */
-  #term() {
+  private term() {
     const nowMs = Date.now();
     const endsMs = Math.min(nowMs + DURATION_SECONDS * 1000, this.deadlineMs);
     const leaseDurationSeconds = Math.max(1, Math.ceil((endsMs - nowMs) / 1000));
     return { leaseDurationSeconds, renewTime: microTime(endsMs - leaseDurationSeconds * 1000) };
   }
 
-  async #update(verb: string, limit: TimeLimit, decide: (state: LeaseState | undefined) => Change | undefined) {
+  private async update(verb: string, limit: TimeLimit, decide: (state: LeaseState | undefined) => Change | undefined) {
     for (let conflicts = 0; ; conflicts++) {
-      const change = decide(this.#state);
+      const change = decide(this.lastSeen);
       if (!change) return;
       const { spec, annotations } = change;
-      const metadata = { ...LEASE, resourceVersion: this.#state?.version, annotations };
+      const metadata = { ...LEASE, resourceVersion: this.lastSeen?.version, annotations };
       // A PUT without a version creates the Lease, and is refused with 422 if it exists by now.
-      const method = this.#state ? 'PATCH' : 'PUT';
-      this.#everWrote = true;
+      const method = this.lastSeen ? 'PATCH' : 'PUT';
+      this.everWrote = true;
       try {
         const body = { ...LEASE_TYPE, metadata, spec };
-        this.#state = await request(this.client, { what: `${verb} ${TITLE}`, method, body, limit });
+        this.lastSeen = await request(this.client, { what: `${verb} ${TITLE}`, method, body, limit });
         return;
       } catch (error) {
         if (!wasRefused(error, 404, 409, 422) || conflicts === MAX_CONFLICTS) throw error;

@@ -29,42 +29,42 @@ function typeOfItems(list: unknown): { kind: string; apiVersion: unknown } | und
 }
 
 class Collector implements DocumentSink {
-  readonly #builder = new ClusterBuilder();
-  #lease: LeaseState | undefined;
-  #info: SnapshotInfo | undefined;
+  private readonly builder = new ClusterBuilder();
+  private leaseFound: LeaseState | undefined;
+  private infoFound: SnapshotInfo | undefined;
   /** Items without a kind, whose list may still name one below them. */
-  #waiting: unknown[] = [];
-  #seen = { documents: 0, objects: 0, usable: 0 };
+  private waiting: unknown[] = [];
+  private seen = { documents: 0, objects: 0, usable: 0 };
 
   constructor(private readonly onCount?: (count: number) => void) {}
 
   item(item: unknown, head: unknown, line: number | undefined): void {
-    if (isRecord(item) && item.kind === undefined && !typeOfItems(head)) this.#waiting.push(item);
-    else this.#addAt(line, item, head);
+    if (isRecord(item) && item.kind === undefined && !typeOfItems(head)) this.waiting.push(item);
+    else this.addAt(line, item, head);
   }
 
   document(document: unknown, line: number): void {
-    this.#seen.documents++;
-    for (const item of this.#waiting.splice(0)) this.#addAt(undefined, item, document);
-    this.#addAt(Array.isArray(document) || (isRecord(document) && document.items) ? undefined : line, document);
+    this.seen.documents++;
+    for (const item of this.waiting.splice(0)) this.addAt(undefined, item, document);
+    this.addAt(Array.isArray(document) || (isRecord(document) && document.items) ? undefined : line, document);
   }
 
   result(): Snapshot {
-    const { documents, objects, usable } = this.#seen;
+    const { documents, objects, usable } = this.seen;
     if (documents === 0) throw new InputError('it is empty');
     if (objects > 0 && usable === 0) throw new InputError('it holds no nodes, pods or other objects that a plan reads');
-    return { cluster: this.#builder.build(), lease: this.#lease, info: this.#info };
+    return { cluster: this.builder.build(), lease: this.leaseFound, info: this.infoFound };
   }
 
-  #addAt(line: number | undefined, object: unknown, list?: unknown): void {
+  private addAt(line: number | undefined, object: unknown, list?: unknown): void {
     try {
-      this.#add(object, list);
+      this.add(object, list);
     } catch (cause) {
       throw line !== undefined && cause instanceof InputError ? new TextError(line, cause.message, { cause }) : cause;
     }
   }
 
-  #add(given: unknown, list: unknown): void {
+  private add(given: unknown, list: unknown): void {
     const written = Array.isArray(given) ? { kind: 'List', items: given } : given;
     if (!isRecord(written)) throw new InputError('there is plain text where a Kubernetes object should be');
     const object: Record<string, unknown> = written.kind === undefined ? { ...written, ...typeOfItems(list) } : written;
@@ -72,16 +72,16 @@ class Collector implements DocumentSink {
     if (Array.isArray(items) || (String(kind).endsWith('List') && !(isRecord(metadata) && metadata.name))) {
       if (!Array.isArray(items ?? [])) throw new InputError(`the items of a ${kind} should be a list`);
       if (isRecord(metadata) && metadata.continue) throw new InputError(`the ${kind} is one page of a longer list`);
-      for (const item of (items ?? []) as unknown[]) this.#add(item, object);
+      for (const item of (items ?? []) as unknown[]) this.add(item, object);
       return;
     }
     if (typeof kind !== 'string') throw new InputError('an object has no kind');
-    this.#seen.objects++;
-    this.onCount?.(this.#seen.objects);
-    if (kind === INFO_KIND) this.#info = infoOf(object);
-    else if (isOurLease(object)) this.#lease = leaseStateOf(object);
-    else if (!this.#builder.add(object)) return;
-    this.#seen.usable++;
+    this.seen.objects++;
+    this.onCount?.(this.seen.objects);
+    if (kind === INFO_KIND) this.infoFound = infoOf(object);
+    else if (isOurLease(object)) this.leaseFound = leaseStateOf(object);
+    else if (!this.builder.add(object)) return;
+    this.seen.usable++;
   }
 }
 

@@ -27,25 +27,25 @@ export function isSame(a: unknown, b: unknown): boolean {
 
 /** Keeps one copy of each distinct value. Replicas come one after another, so the last answer is tried first. */
 export class Pool<Given, Kept = Given> {
-  readonly #kept = new Map<string, Kept>();
-  readonly #keep: (given: Given) => Kept;
-  readonly #keyOf: (given: Given) => string;
-  #last: { given: Given; kept: Kept } | undefined;
+  private readonly kept = new Map<string, Kept>();
+  private readonly keep: (given: Given) => Kept;
+  private readonly keyOf: (given: Given) => string;
+  private last: { given: Given; kept: Kept } | undefined;
 
   constructor(keep: (given: Given) => Kept, keyOf: (given: Given) => string = JSON.stringify) {
-    this.#keep = keep;
-    this.#keyOf = keyOf;
+    this.keep = keep;
+    this.keyOf = keyOf;
   }
 
   share(given: Given): Kept {
-    if (this.#last && isSame(given, this.#last.given)) return this.#last.kept;
-    const key = this.#keyOf(given);
-    let kept = this.#kept.get(key);
+    if (this.last && isSame(given, this.last.given)) return this.last.kept;
+    const key = this.keyOf(given);
+    let kept = this.kept.get(key);
     if (kept === undefined) {
-      kept = this.#keep(given);
-      this.#kept.set(key, kept);
+      kept = this.keep(given);
+      this.kept.set(key, kept);
     }
-    this.#last = { given, kept };
+    this.last = { given, kept };
     return kept;
   }
 }
@@ -68,55 +68,55 @@ export class Sharing {
   readonly containers = new Pool<readonly ContainerState[]>(itself);
   readonly owners = new Pool<readonly OwnerRef[]>(itself);
   lastSpec: { readonly source: unknown; readonly spec: PodSpec } | undefined;
-  readonly #labels = mapPool<string>();
-  readonly #annotations = mapPool<string>();
-  readonly #lists = new Map<string, readonly unknown[]>();
-  readonly #specs = new Map<string, PodSpec>();
-  readonly #partIds = new Map<unknown, number>();
-  readonly #strings = new Map<string, string>();
-  readonly #conditionsByTime = new Map<number | undefined, PodCondition[]>();
+  private readonly labelSets = mapPool<string>();
+  private readonly annotationSets = mapPool<string>();
+  private readonly lists = new Map<string, readonly unknown[]>();
+  private readonly specs = new Map<string, PodSpec>();
+  private readonly partIds = new Map<unknown, number>();
+  private readonly strings = new Map<string, string>();
+  private readonly conditionsByTime = new Map<number | undefined, PodCondition[]>();
 
   labels(labels: Labels | undefined): Labels {
-    return labels?.size ? this.#labels.share(labels) : NO_LABELS;
+    return labels?.size ? this.labelSets.share(labels) : NO_LABELS;
   }
 
   annotations(annotations: Labels | undefined): Labels {
-    return annotations?.size ? this.#annotations.share(annotations) : NO_LABELS;
+    return annotations?.size ? this.annotationSets.share(annotations) : NO_LABELS;
   }
 
   /** For lists that hold only what JSON can. */
   list<T>(list: readonly T[]): readonly T[] {
     if (list.length === 0) return NONE;
     const key = JSON.stringify(list);
-    const kept = this.#lists.get(key);
-    if (!kept) this.#lists.set(key, list);
+    const kept = this.lists.get(key);
+    if (!kept) this.lists.set(key, list);
     return (kept as readonly T[] | undefined) ?? list;
   }
 
   /** Its parts must be shared already, so that equal parts are identical. */
   spec(spec: PodSpec): PodSpec {
     const ids = Object.values(spec).map((part) => {
-      if (!this.#partIds.has(part)) this.#partIds.set(part, this.#partIds.size);
-      return this.#partIds.get(part);
+      if (!this.partIds.has(part)) this.partIds.set(part, this.partIds.size);
+      return this.partIds.get(part);
     });
     const key = ids.join();
-    const kept = this.#specs.get(key);
-    if (!kept) this.#specs.set(key, spec);
+    const kept = this.specs.get(key);
+    if (!kept) this.specs.set(key, spec);
     return kept ?? spec;
   }
 
   text(text: string): string {
-    const kept = this.#strings.get(text);
-    if (kept === undefined) this.#strings.set(text, text);
+    const kept = this.strings.get(text);
+    if (kept === undefined) this.strings.set(text, text);
     return kept ?? text;
   }
 
   condition(type: string, status: string, reason: string, changedMs: number | undefined): PodCondition {
-    const peers = this.#conditionsByTime.get(changedMs);
+    const peers = this.conditionsByTime.get(changedMs);
     const kept = peers?.find((peer) => peer.type === type && peer.status === status && peer.reason === reason);
     if (kept) return kept;
     const condition = { type: this.text(type), status: this.text(status), reason: this.text(reason), changedMs };
-    if (!peers) this.#conditionsByTime.set(changedMs, [condition]);
+    if (!peers) this.conditionsByTime.set(changedMs, [condition]);
     else if (peers.length < MAX_CONDITIONS_PER_SECOND) peers.push(condition);
     return condition;
   }

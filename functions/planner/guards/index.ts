@@ -32,7 +32,7 @@ export function guardsOf(
     safeguards.pacing && pacing(safeguards.pacing, pass),
     ...limitsOf(pass),
     budgets(pass),
-    { stage: 'budget', name: "the API server's answer", judge: ({ pod }) => pass.answered.get(pod) } satisfies Guard,
+    { stage: 'budget', name: 'no earlier refusal', judge: ({ pod }) => pass.answered.get(pod) } satisfies Guard,
     safeguards.room && room(safeguards.room, pass),
     evictor.nodeFit ? nodeFit(evictor.nodeSelector, pass) : undefined,
     strategyFit(pass),

@@ -136,6 +136,7 @@ describe.skipIf(!hasControlPlane() || !hasTools('prometheus'))('real usage', () 
   it('fails only its own strategy without metrics-server, and comes from the metrics API once that is served', async () => {
     const without = await plan(BY_METRICS_SERVER);
     expect([without, evicted(without)]).toMatchObject([failure('Check that metrics-server is running'), ['done-0']]);
+    expect((await failedChecks(BY_METRICS_SERVER)).at(-1)?.mend).toContain('--addon-name metrics-server');
 
     const taken = ago(0, Date.now());
     const lists: Record<string, object> = {

@@ -22,6 +22,13 @@ describe('backOff', () => {
     expect(plan.memory).toEqual({ moves: [{ ...whose, node: 'a', atMs: NOW_MS }], backOffs: [] });
   });
 
+  it('does not take a pod from the second of the move for its replacement', () => {
+    const web = workload('web', ['a', 'a'], { created: ago(0) });
+    const { memory } = planOf([nodes, web], plugins, { nowMs: NOW_MS + 500 });
+    const later = planOf([nodes, web.toSpliced(1, 1)], plugins, { memory, nowMs: NOW_MS + MINUTE });
+    expect(later.memory).toMatchObject({ moves: [whose], backOffs: [] });
+  });
+
   it('leaves a workload alone after its pod came back, and says so', () => {
     const plan = after({ node: 'a' });
     expect(plan.codes).toEqual({ 'web-0': 'BackingOff', 'web-new': 'BackingOff' });
