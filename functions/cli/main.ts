@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { tuneForShortRuns } from './engine.ts';
 import { runCommandLine } from './program.ts';
 import { flush } from './streams.ts';
 
@@ -7,6 +8,8 @@ for (const stream of [process.stdout, process.stderr]) stream.on('error', () => 
 // What our dependencies deprecate is nothing that an operator can mend.
 process.noDeprecation = true;
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
+
+tuneForShortRuns();
 
 const exitCode = await runCommandLine(process.argv.slice(2));
 await Promise.all([flush(process.stdout), flush(process.stderr)]);

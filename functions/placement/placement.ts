@@ -96,7 +96,9 @@ export class Placement implements Surroundings {
   }
 
   private search(pod: Pod, ...further: Filter[]): Search {
-    return new Search(pod, this.eligibleFor(pod), [...this.rules.flatMap((rule) => rule(pod)), ...further]);
+    const filters: Filter[] = [];
+    for (const rule of this.rules) filters.push(...rule(pod));
+    return new Search(pod, this.eligibleFor(pod), [...filters, ...further]);
   }
 
   private caughtUp(pod: Pod): Eligible {

@@ -77,6 +77,8 @@ export class Topology {
 
   podsOf({ namespaces, selector }: PodQuery): Pod[] {
     const byLabel = this.ledger.index.podsByLabel();
+    const [only] = namespaces;
+    if (only !== undefined && namespaces.length === 1) return byLabel.select(only, selector);
     return namespaces.flatMap((namespace) => byLabel.select(namespace, selector));
   }
 

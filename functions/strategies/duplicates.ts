@@ -139,10 +139,13 @@ export const duplicates = defineStrategy('RemoveDuplicates', 'balance', args, (s
         // A declared spread matters more than stacked replicas.
         if (!replicas || !home || goal?.topologyKey || !selected.has(node)) return undefined;
         if (!inScope(settings, pod) || excludedOwnerOf(pod)) return undefined;
+        const isReplica = (other: Pod): boolean =>
+          other.controller?.name === replicas.owner.name && !other.terminating && replicasOf(other) === replicas;
         const countOn = (state: NodeState): number =>
-          sum(view.ledger.residentsOf(state), (other) => Number(!other.terminating && replicasOf(other) === replicas));
+          state.arrivals.filter(isReplica).length +
+          sum(state.pods, (other) => Number(isReplica(other) && view.ledger.locate(other) === state));
         const there = countOn(node);
-        const stacks = there >= countOn(home) && there >= layoutOf(replicas, [pod], view).share;
+        const stacks = there > 0 && there >= countOn(home) && there >= layoutOf(replicas, [pod], view).share;
         return stacks ? CROWDED : undefined;
       };
     },
