@@ -66,21 +66,23 @@ interface Crowd {
 function* thinOut({ replicas, layout: { counts, total, share }, home, pods }: Crowd, view: View) {
   const staying = pods.filter(view.isStaying);
   let here = staying.length;
-  let unplaced = false;
+  let unplaced: Pod | undefined;
   const rejects = (node: NodeState) => ((counts.get(node) ?? 0) + 1 < here ? undefined : CROWDED);
   for (const pod of staying) {
     if (here <= share) break;
+    // Its twin has just found no better place.
+    if (pod.spec === unplaced?.spec && pod.claims.length === 0) continue;
     const reason = `its node runs ${here} of the ${total} pods of ${labelOf(replicas.owner)}; an even share is ${share}`;
     const outcome: Outcome = yield { pod, aim: 'rebalance', reason, goal: { rejects } } satisfies Proposal;
     if (!outcome.evicted) {
-      unplaced ||= outcome.unplaced === true;
+      if (outcome.unplaced) unplaced = pod;
       continue;
     }
     here--;
     bump(counts, home, -1);
     if (outcome.destination) bump(counts, outcome.destination, 1);
   }
-  return { moved: here < staying.length, worthRetrying: unplaced && here > share };
+  return { moved: here < staying.length, worthRetrying: unplaced !== undefined && here > share };
 }
 
 const bulkOf = ({ home, pods: [pod] }: Crowd): number =>
