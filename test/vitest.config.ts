@@ -8,7 +8,16 @@ export default defineConfig({
     maxWorkers: 2,
     setupFiles: ['test/support/setup.ts'],
     projects: [
-      { extends: true, test: { name: 'unit', include: ['test/unit/**/*.test.ts'], testTimeout: 60_000 } },
+      {
+        extends: true,
+        test: {
+          name: 'unit',
+          include: ['test/unit/**/*.test.ts'],
+          testTimeout: 60_000,
+          isolate: false,
+          unstubEnvs: true,
+        },
+      },
       {
         extends: true,
         test: {

@@ -97,7 +97,9 @@ export function effectiveRequests(
   const scoredOnArrival = pod.podLevel?.size ? rounded(total({ ...pod, podLevel: undefined }, assumed)) : undefined;
   // Beside pod-level requests, the scheduler assumes only what nothing in the pod names.
   if (pod.podLevel?.size) for (const resource of requests.keys()) assumed.delete(resource);
-  const scored = rounded(total(pod, assumed));
+  const asksForBoth = ({ requests: own }: ContainerRequests) => own?.has('cpu') && own.has('memory');
+  const nothingAssumed = !pod.resizeInfeasible && pod.containers.every(asksForBoth);
+  const scored = rounded(nothingAssumed ? requests : total(pod, assumed));
   requests.delete('pods');
   return {
     requests: rounded(requests),

@@ -2,7 +2,7 @@ import type { EventsV1Event, V1Eviction } from '@kubernetes/client-node';
 import { type Pod, podId } from '../cluster/pod.ts';
 import type { HoldCode } from '../planner/codes.ts';
 import type { Eviction, Settlement } from '../planner/protocol.ts';
-import type { ApiClient } from './client.ts';
+import type { ApiClient, Call } from './client.ts';
 import { KubeError, type Refusal } from './errors.ts';
 import type { TimeLimit } from './http/time-limit.ts';
 import { microTime } from './shapes/scalars.ts';
@@ -86,7 +86,7 @@ export async function recordEvent(client: ApiClient, { eviction, refusal }: Sett
   const note = refusal
     ? `Not evicted from ${entry.node}: ${refusal.detail}`
     : `Evicted from ${entry.node} by profile ${entry.profile}: ${entry.reason}`;
-  await client.json({
+  const call: Call = {
     what: 'create events',
     method: 'POST',
     path: `/apis/events.k8s.io/v1/${inNamespaceOf(pod)}/events`,
@@ -105,5 +105,7 @@ export async function recordEvent(client: ApiClient, { eviction, refusal }: Sett
     } satisfies Omit<EventsV1Event, 'eventTime'> & { eventTime: string },
     limit,
     mayRepeat: () => false,
-  });
+  };
+  // The reply only repeats the Event.
+  await client.stream(call, () => ({ push() {}, end() {} }));
 }

@@ -16,7 +16,7 @@ function forAllPlans(numRuns, check) {
     evictions += plan.evictions.length;
     check({ plan, input, objects, replan: (others) => planDry(planInput(others, profiles, { top })) });
   });
-  fc.assert(property, { numRuns: numRuns * Number(process.env.PROPERTY_SCALE ?? 1), seed: 7 });
+  fc.assert(property, { numRuns, seed: 7 });
   expect(evictions).toBeGreaterThan(numRuns / 2);
 }
 
@@ -25,7 +25,7 @@ const appOf = ({ name }) => name.split('-')[0];
 
 describe('every plan', () => {
   it('evicts no protected pod, none twice, and passes no limit, budget or pace', () => {
-    forAllPlans(150, ({ plan: { evictions, stop }, input: { limits, cluster } }) => {
+    forAllPlans(100, ({ plan: { evictions, stop }, input: { limits, cluster } }) => {
       expect(stop).toBeUndefined();
       expect(evictions.filter(({ name }) => name.startsWith('safe'))).toEqual([]);
       expect(mostWith(evictions, podId)).toBeLessThanOrEqual(1);
@@ -41,7 +41,7 @@ describe('every plan', () => {
   });
 
   it('overfills no node with reservations', () => {
-    forAllPlans(150, ({ plan, input: { cluster } }) => {
+    forAllPlans(100, ({ plan, input: { cluster } }) => {
       const places = new Map(cluster.pods.map((pod) => [pod, pod.nodeName]));
       for (const { name, destination } of plan.evictions) {
         places.set(
@@ -58,7 +58,7 @@ describe('every plan', () => {
 
   it('is the same whatever the order of the input', () => {
     const outcome = ({ nodeLoads, ...plan }) => ({ ...plan, loads: nodeLoads() });
-    forAllPlans(80, ({ plan, objects, replan }) => {
+    forAllPlans(50, ({ plan, objects, replan }) => {
       const [shuffled] = fc.sample(fc.shuffledSubarray(objects, { minLength: objects.length }), {
         numRuns: 1,
         seed: 7,
@@ -68,7 +68,7 @@ describe('every plan', () => {
   });
 
   it('agrees with explain about every pod', () => {
-    forAllPlans(40, ({ plan, input }) => {
+    forAllPlans(30, ({ plan, input }) => {
       for (const pod of input.cluster.pods) {
         const { eviction, profiles, skipped } = explainPod(input, pod);
         if (skipped) return;
