@@ -6,7 +6,7 @@ import type { NodeState } from './node-state.ts';
 import { type Filter, forOneNode, type Rejection } from './rule.ts';
 
 /** Up to here the scheduler scores every node that fits; beyond, it samples, and so do we. */
-const SCORED_IN_FULL = 100;
+export const SCORED_IN_FULL = 100;
 const SHORTLIST_PER_GROUP = 12;
 
 const isAlikeInGroup = ({ topologyKey, byPreference }: Filter): boolean => byPreference ?? topologyKey === ZONE_LABEL;

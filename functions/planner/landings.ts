@@ -1,6 +1,7 @@
 import { append, sum } from '../cluster/collections.ts';
 import type { Pod } from '../cluster/pod.ts';
 import { type NodeState, requestOf } from '../placement/node-state.ts';
+import { SCORED_IN_FULL } from '../placement/search.ts';
 import type { Owner } from '../workloads/types.ts';
 import type { Candidate } from './candidate.ts';
 import type { PassState } from './pass-state.ts';
@@ -9,7 +10,10 @@ import type { Awaited } from './protocol.ts';
 /** With room for this many such pods, one that is scheduled out of turn still finds a place. */
 const ENOUGH_VACANCIES = 32;
 
-/** Each costs a request. Older replacements have long been placed, and room was not scarce for them. */
+/** In scheduler points: more than a stray pod or two on the best node would take away. */
+const SAFE_LEAD = 8;
+
+/** Each costs a request. Older replacements have long been placed. */
 const MOST_AWAITED = 16;
 
 /** These replace a pod as soon as it starts to terminate. Others wait until it is gone, which is too long. */
@@ -22,20 +26,26 @@ function vacanciesOn(node: NodeState, pod: Pod): number {
   return Math.max(1, Math.floor(Math.min(...fitting)));
 }
 
-const isScarce = ({ pod, ranked, replacement }: Candidate): boolean =>
-  replacement.kind === 'scheduled' &&
-  ranked().length < ENOUGH_VACANCIES &&
-  sum(ranked(), ({ node }) => vacanciesOn(node, pod)) < ENOUGH_VACANCIES;
+const isScarce = ({ pod, ranked }: Candidate): boolean =>
+  ranked().length < ENOUGH_VACANCIES && sum(ranked(), ({ node }) => vacanciesOn(node, pod)) < ENOUGH_VACANCIES;
+
+/** Among more nodes the scheduler samples, and no ledger could tell its choice exactly. */
+function isCloseCall({ pod, proposal, home, ranked }: Candidate, { placement }: PassState): boolean {
+  if (proposal.aim !== 'rebalance' || placement.eligibleFor(pod).nodes.size > SCORED_IN_FULL) return false;
+  const best = ranked()[0]?.score ?? 0;
+  return ranked().some(({ node, score }) => node === home && best - score < SAFE_LEAD);
+}
 
 /**
- * Replacements reach the scheduler in no fixed order, and it breaks ties at random. Where room is scarce, one could
- * take the only place that fits another. So such an eviction goes alone, on a ledger put right by what has landed.
+ * Replacements reach the scheduler in no fixed order, and it breaks ties at random. One could so take the only place
+ * that fits another, or the place that was to draw another from its own node. An eviction that is open to this goes
+ * alone, on a ledger put right by what has landed.
  */
 export class Landings {
   private readonly evictedUnder = new Map<Owner, Pod[]>();
   /** Those with a replacement that has not been looked for, the latest last. */
   private readonly unseen = new Set<Owner>();
-  private scarceUnderWay = false;
+  private delicateUnderWay = false;
   private readonly pass: PassState;
 
   constructor(pass: PassState) {
@@ -43,7 +53,7 @@ export class Landings {
   }
 
   mustPrecede(candidate: Candidate): boolean {
-    return this.unseen.size > 0 && (this.scarceUnderWay || isScarce(candidate));
+    return this.unseen.size > 0 && (this.delicateUnderWay || this.isDelicate(candidate));
   }
 
   /** Call it before the eviction is booked. */
@@ -53,7 +63,7 @@ export class Landings {
     append(this.evictedUnder, owner, candidate.pod);
     this.unseen.delete(owner);
     this.unseen.add(owner);
-    this.scarceUnderWay ||= isScarce(candidate);
+    this.delicateUnderWay ||= this.isDelicate(candidate);
   }
 
   takeAwaited(): Awaited[] {
@@ -63,7 +73,7 @@ export class Landings {
       siblings: owner.pods,
     }));
     this.unseen.clear();
-    this.scarceUnderWay = false;
+    this.delicateUnderWay = false;
     return awaited.filter(({ evicted }) => evicted.length > 0);
   }
 
@@ -77,5 +87,9 @@ export class Landings {
       return at < 0;
     });
     for (const pod of mispredicted.slice(0, unexpected.length)) ledger.move(pod, unexpected.pop());
+  }
+
+  private isDelicate(candidate: Candidate): boolean {
+    return candidate.replacement.kind === 'scheduled' && (isScarce(candidate) || isCloseCall(candidate, this.pass));
   }
 }

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { planPass } from '../../../functions/planner/planner.ts';
-import { budget, node, profile, workload } from '../../support/objects.ts';
-import { digest, HOST, planInput, planOf, times } from '../../support/planning.ts';
+import { budget, node, pod, profile, workload } from '../../support/objects.ts';
+import { digest, HOST, planInput, planOf, spreadOver, times } from '../../support/planning.ts';
 
 const expired = { PodLifeTime: { maxPodLifeTimeSeconds: 1 } };
 const nodes = [node('a'), node('b')];
@@ -130,6 +130,26 @@ describe('with evictions in flight', () => {
     ];
     expect(planOf(objects, expired).moves).toEqual({ 'p-0': 'c', 'q-0': 'a' });
     expect(driveLate(planInput(objects, expired), { 'p-0': 'EvictionRefused' }).moves).toEqual({ 'q-0': 'c' });
+  });
+
+  it.each([
+    [
+      'looks where a replacement landed before a close call',
+      { cpu: '50m', memory: '200Mi' },
+      ['p-0', 'follow p-0', 'q-0'],
+    ],
+    ['does not wait before a clear one', { cpu: '3', memory: '12Gi' }, ['p-0', 'q-0']],
+  ])('%s', (_, load, expected) => {
+    const spec = (app) => ({ topologySpreadConstraints: [spreadOver(HOST, app, { maxSkew: 9 })] });
+    const pairs = ['p', 'q'].map((app) => workload(app, ['a', 'a'], { spec: spec(app) }));
+    const steps = planPass(planInput([nodes, pairs, pod('load', { node: 'a', ...load })], { RemoveDuplicates: {} }));
+    const seen = [];
+    for (let next = steps.next(); !next.done; next = steps.next({ settled: [] })) {
+      const step = next.value;
+      if (step.kind === 'evict') seen.push(step.eviction.pod.name);
+      if (step.kind === 'follow') seen.push(`follow ${step.awaited[0].evicted[0].name}`);
+    }
+    expect(seen).toEqual(expected);
   });
 
   it('reports what it did before a stop, and not the eviction that was never sent', () => {
