@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../cluster/errors.ts';
 import type { Pod } from '../cluster/pod.ts';
+import { formatSelector } from '../cluster/selector.ts';
 import { PODS } from '../kube/kinds.ts';
 import type { Awaited } from '../planner/protocol.ts';
+import { commonLabels } from '../workloads/siblings.ts';
 import { Loader } from './loader.ts';
 import type { Session } from './session.ts';
 
@@ -25,10 +27,7 @@ export function followerIn(session: Session): (awaited: readonly Awaited[]) => P
     const [sample] = evicted;
     if (!sample) return [];
     const known = new Set(siblings.map(({ uid }) => uid));
-    const shared = [...sample.labels].filter(([key, value]) =>
-      siblings.every(({ labels }) => labels.get(key) === value),
-    );
-    const labelSelector = shared.map(([key, value]) => `${key}=${value}`).join(',');
+    const labelSelector = formatSelector(commonLabels(siblings, sample));
     for (let pollMs = FIRST_POLL_MS; ; pollMs *= 1.5) {
       await sleep(Math.min(pollMs, Math.max(0, untilMs - Date.now())));
       const pods = await loader.list(PODS, { namespace: sample.namespace, selectors: { labelSelector } });

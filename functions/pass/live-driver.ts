@@ -1,8 +1,6 @@
-import type { Budget, Cluster } from '../cluster/cluster.ts';
-import { groupBy } from '../cluster/collections.ts';
+import type { Budget } from '../cluster/cluster.ts';
 import { messageOf } from '../cluster/errors.ts';
-import { type Pod, podId } from '../cluster/pod.ts';
-import { matches } from '../cluster/selector.ts';
+import { podId } from '../cluster/pod.ts';
 import { plural } from '../cluster/words.ts';
 import { type KubeError, wasInterrupted, wasRefused } from '../kube/errors.ts';
 import { evict, type Outcome, recordEvent } from '../kube/evict.ts';
@@ -28,7 +26,6 @@ export class LiveDriver implements Driver {
   private readonly unanswered = new Map<Promise<unknown>, Budget | undefined>();
   /** The same, until their Events are written too. */
   private readonly unfinished = new Set<Promise<void>>();
-  private readonly budgets: Map<string, Budget[]>;
   private evicted = 0;
   private failuresInARow = 0;
   private eventsLost: { count: number; why: string; forGood: boolean } | undefined;
@@ -37,15 +34,13 @@ export class LiveDriver implements Driver {
     private readonly session: Session,
     private readonly options: PassOptions,
     private readonly guards: { taints: PackingTaints; confirmLease(): Promise<void> },
-    cluster: Cluster,
   ) {
     this.follow = followerIn(session);
-    this.budgets = groupBy(cluster.budgets, ({ namespace }) => namespace);
   }
 
   async start(eviction: Eviction): Promise<boolean> {
     const { client, schedule } = this.session;
-    const budget = this.budgetOf(eviction.pod);
+    const { budget } = eviction;
     // Two evictions under one budget collide when they update it, and the server makes the loser wait half a second.
     for (const [answered, its] of this.unanswered) if (budget && its === budget) await answered;
     while (this.unfinished.size >= MAX_IN_FLIGHT) await Promise.race(this.unfinished);
@@ -54,7 +49,7 @@ export class LiveDriver implements Driver {
     const untainted = await this.guards.taints.prepareFor(eviction);
     if (schedule.stop) return false;
     if (untainted) this.settled.push({ eviction, refusal: { code: 'EvictionRefused', detail: untainted } });
-    else this.launch(eviction, budget);
+    else this.launch(eviction);
     return true;
   }
 
@@ -73,16 +68,12 @@ export class LiveDriver implements Driver {
     if (lost) this.session.warnings.add(`No Event was left for ${plural(lost.count, 'pod')}. ${lost.why}`);
   }
 
-  private budgetOf({ namespace, labels }: Pod): Budget | undefined {
-    return this.budgets.get(namespace)?.find(({ selector }) => matches(selector, labels));
-  }
-
-  private launch(eviction: Eviction, budget: Budget | undefined): void {
+  private launch(eviction: Eviction): void {
     const answered = this.send(eviction).finally(() => this.unanswered.delete(answered));
     const finished: Promise<void> = answered
       .then((settlement) => this.leaveEvent(settlement))
       .finally(() => this.unfinished.delete(finished));
-    this.unanswered.set(answered, budget);
+    this.unanswered.set(answered, eviction.budget);
     this.unfinished.add(finished);
   }
 

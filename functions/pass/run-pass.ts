@@ -53,7 +53,7 @@ async function evictFromCluster(session: Session, options: PassOptions, nodes: N
 
     const taints = new PackingTaints(session);
     await taints.removeStale(nodes, needsOf(input.profiles).packingTaint, nowMs);
-    const driver = new LiveDriver(session, options, { taints, confirmLease: () => tenure.confirm() }, input.cluster);
+    const driver = new LiveDriver(session, options, { taints, confirmLease: () => tenure.confirm() });
     const driven = await drive(input, driver, session.schedule).finally(() => driver.finish());
     plan = driven.plan;
     if (driver.fatal) throw driver.fatal.error;

@@ -60,11 +60,12 @@ export class Evictions {
 
   book(candidate: Candidate, profile: Profile): Eviction {
     const { pod, home, workload, strategy, proposal, replacement } = candidate;
-    const { tally, departed, placement, input, availabilityOf } = this.pass;
+    const { tally, departed, placement, input, graph, availabilityOf } = this.pass;
     const landing = landingOf(candidate);
     const onlyReplica = workload && !isFinished(pod) && availabilityOf(workload).size <= 1;
     const eviction: Eviction = {
       pod,
+      budget: graph.budgetsOf(pod)[0],
       entry: {
         namespace: pod.namespace,
         name: pod.name,

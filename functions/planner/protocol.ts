@@ -1,4 +1,4 @@
-import type { Cluster } from '../cluster/cluster.ts';
+import type { Budget, Cluster } from '../cluster/cluster.ts';
 import type { Pod } from '../cluster/pod.ts';
 import type { Scoring } from '../placement/scoring.ts';
 import type { Finding } from '../workloads/types.ts';
@@ -36,6 +36,8 @@ export interface PlanInput {
 export interface Eviction {
   readonly pod: Pod;
   readonly entry: EvictionEntry;
+  /** The disruption budget that selects the pod. */
+  readonly budget: Budget | undefined;
   /** The pod's node must carry the packing taint, until then, before the pod is evicted. */
   readonly taintUntilMs?: number;
 }

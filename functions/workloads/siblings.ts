@@ -1,12 +1,12 @@
 import type { Pod } from '../cluster/pod.ts';
 import type { Requirement, Selector } from '../cluster/selector.ts';
 import { isBuiltIn } from './owners.ts';
-import type { Owner, WorkloadGraph } from './types.ts';
+import type { WorkloadGraph } from './types.ts';
 
 const SPREAD_BY_DEFAULT = new Set(['ReplicaSet', 'ReplicationController', 'StatefulSet']);
 
-/** The labels that all of an absent owner's pods share stand in for its selector. */
-function commonLabels({ pods }: Owner, pod: Pod): Selector {
+/** The labels that all of an owner's pods share stand in for its selector. */
+export function commonLabels(pods: readonly Pod[], pod: Pod): Selector {
   return [...pod.labels]
     .filter(([key, value]) => pods.every(({ labels }) => labels.get(key) === value))
     .map(([key, value]): Requirement => ({ key, operator: 'In', values: [value] }));
@@ -17,5 +17,5 @@ export function siblingsOf(pod: Pod, graph: WorkloadGraph): Selector {
   const ofServices = graph.servicesOf(pod).flatMap(({ selector }) => selector ?? []);
   const owner = graph.ownerOf(pod);
   if (!owner || !isBuiltIn(owner) || !SPREAD_BY_DEFAULT.has(owner.kind)) return ofServices;
-  return [...ofServices, ...(owner.object?.selector ?? commonLabels(owner, pod))];
+  return [...ofServices, ...(owner.object?.selector ?? commonLabels(owner.pods, pod))];
 }
