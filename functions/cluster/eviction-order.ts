@@ -11,3 +11,9 @@ export const byImportance = (a: Pod, b: Pod): number =>
   priorityOf(a) - priorityOf(b) || QOS_RANK[a.qos] - QOS_RANK[b.qos] || reluctance(a) - reluctance(b);
 
 export const leastImportantFirst = (a: Pod, b: Pod): number => byImportance(a, b) || byName(a, b);
+
+/** General-purpose nodes have about 4 GiB to a core. */
+const BYTES_PER_MILLICORE = (4 * 2 ** 30) / 1000;
+const bulkOf = ({ spec }: Pod): number => spec.scoredCpu + spec.scoredMemory / BYTES_PER_MILLICORE;
+
+export const smallestFirst = (a: Pod, b: Pod): number => bulkOf(a) - bulkOf(b);

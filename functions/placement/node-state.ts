@@ -52,3 +52,7 @@ export class NodeState {
 
 export const requestOf = (pod: Pod, resource: string): number =>
   resource === 'pods' ? 1 : (pod.spec.requests.get(resource) ?? 0);
+
+/** The share of its scarcer resource that is taken. The default scheduler's two resource scores come down to this. */
+export const pressureOn = (node: NodeState | undefined): number =>
+  node ? Math.max(node.scoredCpu / (node.cpuCapacity || 1), node.scoredMemory / (node.memoryCapacity || 1)) : 0;

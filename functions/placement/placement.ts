@@ -16,7 +16,7 @@ import { podAntiAffinity } from './rules/pod-anti-affinity.ts';
 import { resources } from './rules/resources.ts';
 import { topologySpread } from './rules/topology-spread.ts';
 import type { Scoring } from './scoring.ts';
-import { Search } from './search.ts';
+import { SCORED_IN_FULL, Search } from './search.ts';
 import { Spreads } from './spreads.ts';
 import { Topology } from './topology.ts';
 
@@ -62,6 +62,11 @@ export class Placement implements Surroundings {
       const { ledger, topology, spreads, affinities } = this;
       return rank(pod, [...nodes], { ledger, topology, spreads, affinities, scoring, fitting });
     });
+  }
+
+  /** Among more nodes the scheduler samples, and no ledger could tell its choice exactly. */
+  isScoredInFull(pod: Pod): boolean {
+    return this.eligibleFor(pod).nodes.size <= SCORED_IN_FULL;
   }
 
   /** Whether the pod fits some other node that is wanted. Unlike `rank`, this overlooks none. */

@@ -52,9 +52,13 @@ function selectionOf(home: NodeState | undefined, { profile, nodes }: ProfileRun
   return `${home.name} ${nodes.includes(home) ? 'matches' : 'does not match'} ${formatSelector(profile.nodeSelector)}`;
 }
 
+function amend(turn: { explanation: StrategyExplanation } | undefined, change: Partial<StrategyExplanation>): void {
+  if (turn) turn.explanation = { ...turn.explanation, ...change };
+}
+
 /** Notes what each strategy makes of one pod. */
 class Witness implements Observer {
-  readonly seen: { run: ProfileRun; explanation: StrategyExplanation }[] = [];
+  readonly seen: { run: ProfileRun; strategy: Strategy; explanation: StrategyExplanation }[] = [];
   private readonly pod: Pod;
   private readonly pass: PassState;
 
@@ -72,21 +76,23 @@ class Witness implements Observer {
       checks: [],
       placement: undefined,
     };
-    this.seen.push({ run, explanation });
+    this.seen.push({ run, strategy, explanation });
   }
 
   judging: Observer['judging'] = (candidate, run) => {
     if (candidate.pod !== this.pod) return;
     const checks = checksOf(run.guards, candidate);
     const held = checks.some(({ hold }) => hold);
+    // A move may be tried again while a later strategy is at work.
+    const turn = this.seen.find((seen) => seen.run === run && seen.strategy === candidate.strategy);
     // As in the report, the first hold stands unless a later proposal gets through.
-    if (held && this.seen.at(-1)?.explanation.outcome === 'held') return;
+    if (held && turn?.explanation.outcome === 'held') return;
     const placement = whereaboutsOf(this.pod, candidate.home, candidate.ranked, this.pass);
-    this.amend({ outcome: held ? 'held' : 'evicted', sees: candidate.proposal.reason, checks, placement });
+    amend(turn, { outcome: held ? 'held' : 'evicted', sees: candidate.proposal.reason, checks, placement });
   };
 
   failed(message: string): void {
-    this.amend({ outcome: 'failed', sees: message });
+    amend(this.seen.at(-1), { outcome: 'failed', sees: message });
   }
 
   private describe(run: ProfileRun, strategy: Strategy): string {
@@ -98,11 +104,6 @@ class Witness implements Observer {
     } catch (error) {
       return messageOf(error);
     }
-  }
-
-  private amend(change: Partial<StrategyExplanation>): void {
-    const last = this.seen.at(-1);
-    if (last) last.explanation = { ...last.explanation, ...change };
   }
 }
 

@@ -1,40 +1,15 @@
-import { append, sum } from '../cluster/collections.ts';
+import { append } from '../cluster/collections.ts';
 import type { Pod } from '../cluster/pod.ts';
-import { type NodeState, requestOf } from '../placement/node-state.ts';
-import { SCORED_IN_FULL } from '../placement/search.ts';
 import type { Owner } from '../workloads/types.ts';
 import type { Candidate } from './candidate.ts';
 import type { PassState } from './pass-state.ts';
 import type { Awaited } from './protocol.ts';
 
-/** With room for this many such pods, one that is scheduled out of turn still finds a place. */
-const ENOUGH_VACANCIES = 32;
-
-/** In scheduler points: more than a stray pod or two on the best node would take away. */
-const SAFE_LEAD = 8;
-
 /** Each costs a request. Older replacements have long been placed. */
-const MOST_AWAITED = 16;
+const MOST_AWAITED = 64;
 
 /** These replace a pod as soon as it starts to terminate. Others wait until it is gone, which is too long. */
 const PROMPT_KINDS = new Set(['ReplicaSet', 'ReplicationController']);
-
-function vacanciesOn(node: NodeState, pod: Pod): number {
-  const fitting = ['pods', ...pod.spec.requests.keys()]
-    .filter((resource) => requestOf(pod, resource) > 0)
-    .map((resource) => (node.capacity(resource) - node.requested(resource)) / requestOf(pod, resource));
-  return Math.max(1, Math.floor(Math.min(...fitting)));
-}
-
-const isScarce = ({ pod, ranked }: Candidate): boolean =>
-  ranked().length < ENOUGH_VACANCIES && sum(ranked(), ({ node }) => vacanciesOn(node, pod)) < ENOUGH_VACANCIES;
-
-/** Among more nodes the scheduler samples, and no ledger could tell its choice exactly. */
-function isCloseCall({ pod, proposal, home, ranked }: Candidate, { placement }: PassState): boolean {
-  if (proposal.aim !== 'rebalance' || placement.eligibleFor(pod).nodes.size > SCORED_IN_FULL) return false;
-  const best = ranked()[0]?.score ?? 0;
-  return ranked().some(({ node, score }) => node === home && best - score < SAFE_LEAD);
-}
 
 /**
  * Replacements reach the scheduler in no fixed order, and it breaks ties at random. One could so take the only place
@@ -52,18 +27,18 @@ export class Landings {
     this.pass = pass;
   }
 
-  mustPrecede(candidate: Candidate): boolean {
-    return this.unseen.size > 0 && (this.delicateUnderWay || this.isDelicate(candidate));
+  mustPrecede(delicate: boolean): boolean {
+    return this.unseen.size > 0 && (this.delicateUnderWay || delicate);
   }
 
   /** Call it before the eviction is booked. */
-  expect(candidate: Candidate): void {
-    const owner = this.pass.graph.ownerOf(candidate.pod);
-    if (!owner || !PROMPT_KINDS.has(owner.kind) || candidate.replacement.kind !== 'scheduled') return;
-    append(this.evictedUnder, owner, candidate.pod);
+  expect({ pod, replacement }: Candidate, delicate: boolean): void {
+    const owner = this.pass.graph.ownerOf(pod);
+    if (!owner || !PROMPT_KINDS.has(owner.kind) || replacement.kind !== 'scheduled') return;
+    append(this.evictedUnder, owner, pod);
     this.unseen.delete(owner);
     this.unseen.add(owner);
-    this.delicateUnderWay ||= this.isDelicate(candidate);
+    this.delicateUnderWay ||= delicate;
   }
 
   takeAwaited(): Awaited[] {
@@ -87,9 +62,5 @@ export class Landings {
       return at < 0;
     });
     for (const pod of mispredicted.slice(0, unexpected.length)) ledger.move(pod, unexpected.pop());
-  }
-
-  private isDelicate(candidate: Candidate): boolean {
-    return candidate.replacement.kind === 'scheduled' && (isScarce(candidate) || isCloseCall(candidate, this.pass));
   }
 }

@@ -8,12 +8,14 @@ import type { Guard, Hold } from './guards/guard.ts';
 import { HeldPods } from './held.ts';
 import { Landings } from './landings.ts';
 import { nodeLoadsIn } from './node-loads.ts';
+import { outlookOf } from './outlook.ts';
 import { PassState } from './pass-state.ts';
 import { ProfileRun } from './profile-run.ts';
 import type { Plan, PlanInput, Reply, Step } from './protocol.ts';
 import type { Stop } from './report.ts';
 import { backOffFindings } from './review.ts';
-import type { Outcome, Phase, Proposal, Strategy } from './strategy.ts';
+import { Standby, type Turn } from './standby.ts';
+import type { Outcome, Phase, Proposal, Proposals, Strategy } from './strategy.ts';
 
 type Steps<Result> = Generator<Step, Result, Reply>;
 
@@ -28,12 +30,18 @@ const PHASES: readonly Phase[] = ['deschedule', 'balance'];
 const PROPOSALS_PER_PAUSE = 200;
 /** How often a strategy may choose again after refusals that came too late for it to see. */
 const MOST_ROUNDS = 3;
+/** Keeps the work in proportion to the evictions, however many moves are waiting. */
+const MOST_RETRIES_PER_MOVE = 64;
+
+/** A retry sets off no retries of its own, and a final one is not postponed. */
+type Attempt = 'first' | 'retry' | 'final';
 
 export class Planner {
   readonly pass: PassState;
   readonly runs: readonly ProfileRun[];
   private readonly evictions: Evictions;
   private readonly landings: Landings;
+  private readonly standby: Standby;
   private readonly held: HeldPods;
   private readonly failures: string[] = [];
   private observer: Observer | undefined;
@@ -46,6 +54,7 @@ export class Planner {
     this.runs = input.profiles.map((profile) => new ProfileRun(profile, this.pass));
     this.evictions = new Evictions(this.pass);
     this.landings = new Landings(this.pass);
+    this.standby = new Standby(this.pass);
     this.held = new HeldPods(input.examplesPerCode);
     // The replacements of earlier moves may be anywhere.
     this.neededWholeCluster = Boolean(input.memory?.moves.length);
@@ -60,67 +69,98 @@ export class Planner {
       const selector = formatSelector(profile.nodeSelector);
       this.pass.warnings.add(`The nodeSelector "${selector}" of profile "${profile.name}" matches no Ready node.`);
     }
-    for (const phase of PHASES) {
-      for (const run of this.runs) {
-        for (const strategy of run.profile.strategies) if (strategy.phase === phase) yield* this.run(strategy, run);
-      }
+    const turns = PHASES.flatMap((phase) =>
+      this.runs.flatMap((run) =>
+        run.profile.strategies.filter((strategy) => strategy.phase === phase).map((strategy) => ({ strategy, run })),
+      ),
+    );
+    // A postponed move waits at most until the strategy that had the misgivings has made its own moves.
+    const lastDoubter = turns.findLastIndex(({ strategy }) => strategy.misgivings);
+    for (const [at, turn] of turns.entries()) {
+      yield* this.take(turn);
+      if (at >= lastDoubter) yield* this.finishStandby();
     }
     yield* this.ask({ kind: 'settle' });
     return this.plan();
   }
 
-  private *run(strategy: Strategy, run: ProfileRun): Steps<void> {
+  private *take(turn: Turn): Steps<void> {
+    const { strategy, run } = turn;
     if (this.stop || run.nodes.length === 0) return;
     this.observer?.starting(run, strategy);
-    if (run.failure) return this.fail(strategy, run, run.failure);
+    if (run.failure) return this.fail(turn, run.failure);
     // Without `benefit` the ledger may show a balancing move as undone, and another round would make it twice.
     const rounds = strategy.phase === 'balance' && !run.profile.safeguards.benefit ? 1 : MOST_ROUNDS;
     for (let round = 0; round < rounds && !this.stop; round++) {
       const answered = this.pass.answered.size;
-      yield* this.round(strategy, run);
+      yield* this.round(strategy.propose(run.viewFor(strategy)), turn, 'first');
       yield* this.ask({ kind: 'settle' });
       if (this.pass.answered.size === answered) return;
     }
   }
 
-  private *round(strategy: Strategy, run: ProfileRun): Steps<void> {
-    const proposals = strategy.propose(run.viewFor(strategy));
+  private *round(proposals: Proposals, turn: Turn, attempt: Attempt): Steps<void> {
     for (let outcome: Outcome = { evicted: false }; !this.stop; ) {
       let next: IteratorResult<Proposal, void>;
       try {
         next = proposals.next(outcome);
       } catch (error) {
-        return this.fail(strategy, run, error);
+        return this.fail(turn, error);
       }
       if (next.done) return;
-      outcome = yield* this.consider(next.value, strategy, run);
+      outcome = yield* this.consider(next.value, turn, attempt);
+      if (outcome.evicted && attempt !== 'retry' && (yield* this.retryAfter(next.value))) {
+        outcome = { ...outcome, othersFollowed: true };
+      }
       if (++this.proposals % PROPOSALS_PER_PAUSE === 0) yield* this.ask({ kind: 'pause' });
     }
   }
 
-  private *consider(proposal: Proposal, strategy: Strategy, run: ProfileRun): Steps<Outcome> {
+  /** Returns whether that evicted any. */
+  private *retryAfter({ again }: Proposal): Steps<boolean> {
+    const { departed } = this.pass;
+    const [departedBefore, enough] = [departed.size, this.proposals + MOST_RETRIES_PER_MOVE];
+    for (const retry of this.standby.affected(again, () => !this.stop && this.proposals < enough)) {
+      yield* this.round(retry.again(), retry, 'retry');
+    }
+    return departed.size !== departedBefore;
+  }
+
+  private *finishStandby(): Steps<void> {
+    for (const retry of this.standby.remaining()) yield* this.round(retry.again(), retry, 'final');
+  }
+
+  private *consider(proposal: Proposal, turn: Turn, attempt: Attempt): Steps<Outcome> {
     const { pod } = proposal;
-    if (this.pass.departed.has(pod)) return { evicted: false };
+    const { strategy, run } = turn;
+    if (this.pass.departed.has(pod) || this.standby.isPostponed(pod)) return { evicted: false };
     const candidate = candidateOf(proposal, strategy, this.pass);
     const objection = this.firstObjection(candidate, run.guards);
+    const outlook = objection ? 'safe' : outlookOf(candidate, run, this.pass);
+    if (outlook === 'poor' && proposal.again && attempt !== 'final') {
+      this.standby.add(candidate, run, 'postponed');
+      return { evicted: false, postponed: true };
+    }
 
     // An eviction in flight may yet be refused: that would free a limit, or take back the room that it seemed to free.
     const uncertain = objection
       ? objection.guard.stage === 'limit' && this.evictions.anyInFlight
       : landingOf(candidate) !== candidate.home && this.evictions.awaitsDepartureFrom(landingOf(candidate));
-    const follows = !objection && this.landings.mustPrecede(candidate);
+    const follows = !objection && this.landings.mustPrecede(outlook !== 'safe');
     if (uncertain || follows) {
       yield* this.ask({ kind: 'settle' });
       if (follows) yield* this.follow();
-      return this.stop ? { evicted: false } : yield* this.consider(proposal, strategy, run);
+      return this.stop ? { evicted: false } : yield* this.consider(proposal, turn, attempt);
     }
 
     this.observer?.judging(candidate, run);
     if (objection) {
       this.held.add(pod, objection.hold, { profile: run.profile.name, strategy: strategy.name });
-      return { evicted: false, unplaced: objection.guard.stage === 'placement' };
+      const unplaced = objection.guard.stage === 'placement';
+      if (unplaced) this.standby.add(candidate, run, 'held');
+      return { evicted: false, unplaced };
     }
-    this.landings.expect(candidate);
+    this.landings.expect(candidate, outlook !== 'safe');
     const eviction = this.evictions.book(candidate, run.profile);
     const { unsent } = yield* this.ask({ kind: 'evict', eviction });
     if (unsent) this.evictions.cancel(eviction);
@@ -156,7 +196,7 @@ export class Planner {
     return reply;
   }
 
-  private fail(strategy: Strategy, { profile }: ProfileRun, error: unknown): void {
+  private fail({ strategy, run: { profile } }: Turn, error: unknown): void {
     this.failures.push(`${strategy.name} in profile "${profile.name}" could not run: ${messageOf(error)}`);
     this.observer?.failed(messageOf(error));
   }

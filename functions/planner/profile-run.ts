@@ -1,3 +1,4 @@
+import { once } from '../cluster/collections.ts';
 import { messageOf } from '../cluster/errors.ts';
 import { matches } from '../cluster/selector.ts';
 import type { NodeState } from '../placement/node-state.ts';
@@ -6,7 +7,7 @@ import { guardsOf } from './guards/index.ts';
 import type { PassState } from './pass-state.ts';
 import type { Thresholds } from './protocol.ts';
 import type { Profile } from './settings.ts';
-import type { Strategy, View } from './strategy.ts';
+import type { Proposal, Strategy, View } from './strategy.ts';
 
 /** One profile in one pass: its nodes, its guards, and what its strategies see. */
 export class ProfileRun {
@@ -17,6 +18,12 @@ export class ProfileRun {
   readonly failure: Error | undefined;
   readonly thresholds = new Map<Strategy, Thresholds>();
   private readonly pass: PassState;
+  private readonly misgivings = once(() => {
+    const { safeguards, strategies } = this.profile;
+    return safeguards.benefit
+      ? strategies.flatMap((strategy) => strategy.misgivings?.(this.viewFor(strategy)) ?? [])
+      : [];
+  });
 
   constructor(profile: Profile, pass: PassState) {
     this.profile = profile;
@@ -29,6 +36,10 @@ export class ProfileRun {
     } catch (error) {
       this.failure = error instanceof Error ? error : new Error(messageOf(error));
     }
+  }
+
+  hasMisgivings(proposal: Proposal, node: NodeState): boolean {
+    return this.misgivings().some((rejects) => rejects(proposal, node) !== undefined);
   }
 
   viewFor(strategy: Strategy): View {

@@ -35,12 +35,24 @@ export interface Proposal {
   readonly spared?: string;
   /** Taints that the policy names as a reason to evict, even if they mark a drain. */
   readonly namedTaints?: readonly string[];
+  /** Proposes what is still needed of this move, for when other moves have changed where it would land. */
+  readonly again?: () => Proposals;
+}
+
+/** For a pod that must go wherever other pods move. */
+export function standing(proposal: Proposal): Proposal {
+  function* again(): Proposals {
+    yield lasting;
+  }
+  const lasting = { ...proposal, again };
+  return lasting;
 }
 
 export type Outcome =
-  | { readonly evicted: true; readonly destination: NodeState | undefined }
-  /** `unplaced`: it was held only for where it would land, which other moves may change. */
-  | { readonly evicted: false; readonly unplaced?: boolean };
+  /** `othersFollowed`: moves that were waiting for their chance have been made since. */
+  | { readonly evicted: true; readonly destination: NodeState | undefined; readonly othersFollowed?: boolean }
+  /** `unplaced`: it was held only for where it would land. `postponed`: it waits for a better landing. */
+  | { readonly evicted: false; readonly unplaced?: boolean; readonly postponed?: boolean };
 
 export type Proposals = Generator<Proposal, void, Outcome>;
 
@@ -84,6 +96,8 @@ export interface Behaviour {
   describe(pod: Pod, view: View): string;
   /** Rejects other strategies' balancing moves that this one would have to undo. */
   objections?(view: View): Objection;
+  /** Rejects landings that any move had better avoid, if waiting within the pass can do that. */
+  misgivings?(view: View): Objection;
 }
 
 export interface Strategy extends Behaviour {

@@ -1,10 +1,18 @@
 import * as z from 'zod';
-import { bump, getOrAdd, groupBy, memoize, sum } from '../cluster/collections.ts';
+import { getOrAdd, groupBy, memoize } from '../cluster/collections.ts';
 import { leastImportantFirst } from '../cluster/eviction-order.ts';
 import type { Pod, PodSpec } from '../cluster/pod.ts';
+import { HOSTNAME_LABEL } from '../cluster/well-known.ts';
 import { plural } from '../cluster/words.ts';
-import type { NodeState } from '../placement/node-state.ts';
-import { defineStrategy, type Outcome, type Proposal, type Proposals, type View } from '../planner/strategy.ts';
+import { type NodeState, pressureOn } from '../placement/node-state.ts';
+import {
+  defineStrategy,
+  type Objection,
+  type Outcome,
+  type Proposal,
+  type Proposals,
+  type View,
+} from '../planner/strategy.ts';
 import { labelOf } from '../workloads/owners.ts';
 import type { Owner } from '../workloads/types.ts';
 import { names } from './arguments.ts';
@@ -20,14 +28,18 @@ const CROWDED = 'have enough of its replicas';
 /** The pods of one controller that run the same images. */
 interface Replicas {
   readonly owner: Owner;
-  readonly pods: readonly Pod[];
+  /** Those that are not terminating. */
+  readonly members: ReadonlySet<Pod>;
 }
 
 function replicasIn({ graph }: View): (pod: Pod) => Replicas | undefined {
   const imagesOf = memoize((spec: PodSpec) => spec.images.join(' '));
   const setsOf = memoize((owner: Owner) => {
-    const byImages = groupBy(owner.pods, ({ spec }) => imagesOf(spec));
-    return new Map([...byImages].map(([images, pods]) => [images, { owner, pods }]));
+    const byImages = groupBy(
+      owner.pods.filter((pod) => !pod.terminating),
+      ({ spec }) => imagesOf(spec),
+    );
+    return new Map([...byImages].map(([images, pods]) => [images, { owner, members: new Set(pods) }]));
   });
   return (pod) => {
     const owner = graph.ownerOf(pod);
@@ -35,23 +47,25 @@ function replicasIn({ graph }: View): (pod: Pod) => Replicas | undefined {
   };
 }
 
-/** How the replicas lie over the whole cluster, and the most that a node would hold if they lay evenly. */
-function layoutOf({ pods }: Replicas, crowded: readonly Pod[], { ledger, placement }: View) {
-  const counts = new Map<NodeState, number>();
-  let total = 0;
-  for (const pod of pods) {
-    const node = pod.terminating ? undefined : ledger.locate(pod);
-    if (!node) continue;
-    bump(counts, node, 1);
-    total++;
-  }
+/** How many replicas run in the whole cluster, and the most that a node would hold if they lay evenly. */
+function layoutOf({ members }: Replicas, crowded: readonly Pod[], { ledger, placement }: View) {
+  const occupied = [...members].map((pod) => ledger.locate(pod)).filter((node) => node !== undefined);
+  const total = occupied.length;
   const usable = new Set<NodeState>();
   for (const [{ nodes }, [pod]] of groupBy(crowded, placement.eligibleFor)) {
     if (!pod) continue;
-    for (const node of counts.keys()) if (nodes.has(node)) usable.add(node);
+    for (const node of occupied) if (nodes.has(node)) usable.add(node);
     for (const node of placement.withRoomFor(pod, total)) usable.add(node);
   }
-  return { counts, total, share: usable.size < 2 ? total : Math.ceil(total / usable.size) };
+  return { total, share: usable.size < 2 ? total : Math.ceil(total / usable.size) };
+}
+
+/** With those that are expected there, and without those that are leaving. */
+function countOn(node: NodeState, { members }: Replicas, { ledger }: View): number {
+  let count = 0;
+  for (const pod of node.pods) if (members.has(pod) && ledger.locate(pod) === node) count++;
+  for (const pod of node.arrivals) if (members.has(pod)) count++;
+  return count;
 }
 
 /** The replicas on one node that holds several. */
@@ -62,53 +76,60 @@ interface Crowd {
   readonly pods: readonly Pod[];
 }
 
-/** Returns whether it moved a pod, and whether one was held that other moves might help. */
-function* thinOut({ replicas, layout: { counts, total, share }, home, pods }: Crowd, view: View) {
-  const staying = pods.filter(view.isStaying);
-  let here = staying.length;
-  let unplaced: Pod | undefined;
-  const rejects = (node: NodeState) => ((counts.get(node) ?? 0) + 1 < here ? undefined : CROWDED);
-  for (const pod of staying) {
-    if (here <= share) break;
-    // Its twin has just found no better place.
-    if (pod.spec === unplaced?.spec && pod.claims.length === 0) continue;
-    const reason = `its node runs ${here} of the ${total} pods of ${labelOf(replicas.owner)}; an even share is ${share}`;
-    const outcome: Outcome = yield { pod, aim: 'rebalance', reason, goal: { rejects } } satisfies Proposal;
-    if (!outcome.evicted) {
+function thinOut({ replicas, layout: { total, share }, pods }: Crowd, view: View): Proposals {
+  function* again(): Proposals {
+    let unplaced: Pod | undefined;
+    for (const pod of pods) {
+      const here = pods.filter(view.isStaying).length;
+      if (here <= share) return;
+      // Its twin has just found no better place.
+      if (!view.isStaying(pod) || (pod.spec === unplaced?.spec && pod.claims.length === 0)) continue;
+      const reason = `its node runs ${here} of the ${total} pods of ${labelOf(replicas.owner)}; an even share is ${share}`;
+      const rejects = (node: NodeState) => (countOn(node, replicas, view) + 1 < here ? undefined : CROWDED);
+      const outcome: Outcome = yield { pod, aim: 'rebalance', reason, goal: { rejects }, again } satisfies Proposal;
+      if (outcome.evicted) continue;
+      if (outcome.postponed) return;
       if (outcome.unplaced) unplaced = pod;
-      continue;
     }
-    here--;
-    bump(counts, home, -1);
-    if (outcome.destination) bump(counts, outcome.destination, 1);
   }
-  return { moved: here < staying.length, worthRetrying: unplaced !== undefined && here > share };
+  return again();
 }
 
-const bulkOf = ({ home, pods: [pod] }: Crowd): number =>
-  pod ? pod.spec.scoredCpu / (home.cpuCapacity || 1) + pod.spec.scoredMemory / (home.memoryCapacity || 1) : 0;
-
-const MOST_SWEEPS = 3;
+/** The scheduler itself keeps such a pod from its siblings, unless the pod declares a spread that ignores hosts. */
+const shunsSiblings = ({ spec }: Pod): boolean =>
+  spec.spread.length === 0 ||
+  spec.spread.some(({ topologyKey }) => topologyKey === HOSTNAME_LABEL) ||
+  spec.preferredPodTerms.some(({ weight }) => weight < 0);
 
 /**
- * The scheduler tends to put a pod back once the load is even. Small pods go first, as they do least to even it, and
- * those that would come back are tried again when other moves have changed the scheduler's mind.
+ * A pod that does not shun its siblings leaves only for an emptier node, so those go first, while there are some. Full
+ * nodes go before the others, whose gaps will then draw the pods that are still waiting.
  */
-function* thinOutAll(crowds: readonly Crowd[], view: View): Proposals {
-  let left = crowds.toSorted((a, b) => bulkOf(a) - bulkOf(b));
-  for (let sweep = 0, anyMoved = true; anyMoved && sweep < MOST_SWEEPS; sweep++) {
-    const tried = left;
-    [left, anyMoved] = [[], false];
-    for (const crowd of tried) {
-      const { moved, worthRetrying } = yield* thinOut(crowd, view);
-      anyMoved ||= moved;
-      if (worthRetrying) left.push(crowd);
-    }
-  }
+function inEvictionOrder(crowds: readonly Crowd[]): Crowd[] {
+  return crowds
+    .map((crowd) => ({ crowd, ease: Number(crowd.pods.every(shunsSiblings)), pressure: pressureOn(crowd.home) }))
+    .sort((a, b) => a.ease - b.ease || b.pressure - a.pressure)
+    .map(({ crowd }) => crowd);
 }
 
 export const duplicates = defineStrategy('RemoveDuplicates', 'balance', args, (settings) => {
   const excludedOwnerOf = (pod: Pod) => pod.owners.find(({ kind }) => settings.excludeOwnerKinds?.includes(kind));
+
+  /** Rejects a node that has its share of the pod's replicas, and at least `floor` of them. */
+  function stackingIn(view: View, floor: (replicas: Replicas, home: NodeState) => number): Objection {
+    const replicasOf = replicasIn(view);
+    const selected = new Set(view.nodes);
+    return ({ pod }, node) => {
+      const replicas = replicasOf(pod);
+      const home = view.ledger.homeOf(pod);
+      if (!replicas || !home || !selected.has(node) || !inScope(settings, pod) || excludedOwnerOf(pod))
+        return undefined;
+      const there = countOn(node, replicas, view) - Number(node === home);
+      const stacks = there > 0 && there >= floor(replicas, home) && there >= layoutOf(replicas, [pod], view).share;
+      return stacks ? CROWDED : undefined;
+    };
+  }
+
   return {
     nodeLocal: false,
     *propose(view) {
@@ -130,34 +151,21 @@ export const duplicates = defineStrategy('RemoveDuplicates', 'balance', args, (s
           ([home, pods]): Crowd => ({ replicas, layout, home, pods: pods.sort(leastImportantFirst) }),
         );
       });
-      yield* thinOutAll(crowds, view);
+      for (const crowd of inEvictionOrder(crowds)) yield* thinOut(crowd, view);
     },
     objections(view) {
-      const replicasOf = replicasIn(view);
-      const selected = new Set(view.nodes);
-      return ({ pod, goal }, node) => {
-        const replicas = replicasOf(pod);
-        const home = view.ledger.homeOf(pod);
-        // A declared spread matters more than stacked replicas.
-        if (!replicas || !home || goal?.topologyKey || !selected.has(node)) return undefined;
-        if (!inScope(settings, pod) || excludedOwnerOf(pod)) return undefined;
-        const isReplica = (other: Pod): boolean =>
-          other.controller?.name === replicas.owner.name && !other.terminating && replicasOf(other) === replicas;
-        const countOn = (state: NodeState): number =>
-          state.arrivals.filter(isReplica).length +
-          sum(state.pods, (other) => Number(isReplica(other) && view.ledger.locate(other) === state));
-        const there = countOn(node);
-        const stacks = there > 0 && there >= countOn(home) && there >= layoutOf(replicas, [pod], view).share;
-        return stacks ? CROWDED : undefined;
-      };
+      const stacks = stackingIn(view, (replicas, home) => countOn(home, replicas, view));
+      // A declared spread matters more than stacked replicas.
+      return (proposal, node) => (proposal.goal?.topologyKey ? undefined : stacks(proposal, node));
     },
+    misgivings: (view) => stackingIn(view, () => 0),
     describe(pod, view) {
       const excluded = excludedOwnerOf(pod);
       const passedOver = whyPassedOver(settings, pod) ?? (excluded && `excludeOwnerKinds lists ${excluded.kind}`);
       const replicas = replicasIn(view)(pod);
       const home = view.ledger.homeOf(pod);
       if (passedOver || !replicas || !home) return passedOver ?? 'it has no controller';
-      const here = activePodsOn(home, view).filter((other) => replicas.pods.includes(other));
+      const here = activePodsOn(home, view).filter((other) => replicas.members.has(other));
       const { share } = layoutOf(replicas, here, view);
       const runs = `its node runs ${plural(here.length, 'pod')} of ${labelOf(replicas.owner)}`;
       return `${runs}, ${here.length > share ? 'and others go first' : `within an even share of ${share}`}`;

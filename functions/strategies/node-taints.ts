@@ -1,10 +1,11 @@
 import * as z from 'zod';
+import { smallestFirst } from '../cluster/eviction-order.ts';
 import { formatTaint, isFargateTaint, type Node, type Taint } from '../cluster/node.ts';
 import type { Pod } from '../cluster/pod.ts';
 import { PACKING_TAINT } from '../cluster/well-known.ts';
 import { listOf } from '../cluster/words.ts';
 import { tolerates } from '../placement/rules/taints.ts';
-import { defineStrategy, type Proposal } from '../planner/strategy.ts';
+import { defineStrategy, type Proposal, standing } from '../planner/strategy.ts';
 import { flag, names } from './arguments.ts';
 import { activePodsOn, scopeArgs, whyPassedOver } from './scope.ts';
 
@@ -53,13 +54,16 @@ export const nodeTaints = defineStrategy(NAME, 'deschedule', args, (settings) =>
     nodeLocal: true,
     warnings: includedTaints?.length === 0 ? [`${NAME} has an empty includedTaints, which matches no taint.`] : [],
     *propose(view) {
+      const proposals: Proposal[] = [];
       for (const home of view.nodes) {
         if (!home.node.taints.some(isRelevant)) continue;
         for (const pod of activePodsOn(home, view, settings)) {
           const violated = violatedBy(pod, home.node);
-          if (violated.length > 0) yield proposalFor(pod, violated);
+          if (violated.length > 0) proposals.push(proposalFor(pod, violated));
         }
       }
+      // If the room runs out, it will have taken the most pods.
+      for (const proposal of proposals.sort((a, b) => smallestFirst(a.pod, b.pod))) yield standing(proposal);
     },
     describe: (pod, { ledger }) =>
       whyPassedOver(settings, pod) ??

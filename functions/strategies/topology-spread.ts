@@ -2,10 +2,10 @@ import * as z from 'zod';
 import { bump, compareText, groupBy } from '../cluster/collections.ts';
 import { byImportance, leastImportantFirst } from '../cluster/eviction-order.ts';
 import type { Pod } from '../cluster/pod.ts';
-import type { NodeState } from '../placement/node-state.ts';
+import { type NodeState, pressureOn } from '../placement/node-state.ts';
 import type { Filter } from '../placement/rule.ts';
 import { floorOf, type Spread, skewOf } from '../placement/spreads.ts';
-import { defineStrategy, type Proposals, type View } from '../planner/strategy.ts';
+import { defineStrategy, type Proposal, type Proposals, type View } from '../planner/strategy.ts';
 import { flag } from './arguments.ts';
 import { activePodsOn, inScope, scopeArgs, whyPassedOver } from './scope.ts';
 
@@ -28,7 +28,7 @@ const actsOn = ({ constraints }: Settings, { constraint }: Spread): boolean =>
 const isPinned = ({ spec }: Pod): number =>
   Number(spec.nodeSelector.length > 0 || spec.requiredNodeTerms !== undefined || spec.preferredNodeTerms.length > 0);
 
-/** Orders a domain's pods: first those whose move also repairs another constraint, then those that share a node. */
+/** Orders a domain's pods: those whose move also repairs another constraint, that share a node, or relieve a full one. */
 function inEvictionOrder(pods: Pod[], spread: Spread, { placement, ledger }: View): Pod[] {
   const taken = new Map<string, number>();
   const relief = new Map<Pod, number>();
@@ -47,12 +47,21 @@ function inEvictionOrder(pods: Pod[], spread: Spread, { placement, ledger }: Vie
     (amounts.get(b) ?? 0) - (amounts.get(a) ?? 0);
   return pods.sort(
     (a, b) =>
-      isPinned(a) - isPinned(b) || byImportance(a, b) || mostFirst(relief, a, b) || mostFirst(neighboursLeft, a, b),
+      isPinned(a) - isPinned(b) ||
+      byImportance(a, b) ||
+      mostFirst(relief, a, b) ||
+      mostFirst(neighboursLeft, a, b) ||
+      pressureOn(ledger.homeOf(b)) - pressureOn(ledger.homeOf(a)),
   );
 }
 
 /** Takes one pod at a time from the fullest domain that has one to give, until the skew is allowed. */
-function* level(spread: Spread, movable: Pod[], mustFit: boolean, view: View): Proposals {
+function* level(
+  spread: Spread,
+  movable: Pod[],
+  how: Required<Pick<Proposal, 'mustFit' | 'again'>>,
+  view: View,
+): Proposals {
   const { domains, constraint } = spread;
   const { topologyKey, maxSkew } = constraint;
   const counts = spread.counts.copy();
@@ -74,8 +83,11 @@ function* level(spread: Spread, movable: Pod[], mustFit: boolean, view: View): P
         if (!pod) break;
         const skew = height - floorOf(spread, counts);
         const reason = `${topologyKey}=${domain} holds ${height} matching pods, a skew of ${skew} where ${maxSkew} is allowed`;
-        const outcome = yield { pod, aim: 'rebalance', reason, goal, mustFit };
+        const outcome = yield { pod, aim: 'rebalance', reason, goal, ...how };
+        // The next pod would meet the same landing.
+        if (!outcome.evicted && outcome.postponed) return;
         if (!outcome.evicted) continue;
+        if (outcome.othersFollowed) return yield* how.again();
         // Only `benefit` refuses a move that is not expected to help. Without it, the policy hopes for the best.
         const expected = domainOf(outcome.destination);
         const fewest = counts.fewest(domains.names.length);
@@ -102,15 +114,16 @@ export const topologySpread = defineStrategy(
         }
       }
       const selected = new Set<NodeState | undefined>(view.nodes);
+      const isMovable = (pod: Pod) =>
+        view.isStaying(pod) && pod.nodeName && selected.has(ledger.locate(pod)) && inScope(settings, pod);
       // Zones before hosts: a move between zones can repair both, and a move between hosts seldom does.
       for (const spread of [...declared].sort((a, b) => a.domains.names.length - b.domains.names.length)) {
-        if (!isViolated(spread)) continue;
-        const movable = placement.topology
-          .podsOf(spread.query)
-          .filter(
-            (pod) => view.isStaying(pod) && pod.nodeName && selected.has(ledger.locate(pod)) && inScope(settings, pod),
-          );
-        yield* level(spread, movable, settings.topologyBalanceNodeFit ?? true, view);
+        const again = function* (): Proposals {
+          if (!isViolated(spread)) return;
+          const movable = placement.topology.podsOf(spread.query).filter(isMovable);
+          yield* level(spread, movable, { mustFit: settings.topologyBalanceNodeFit ?? true, again }, view);
+        };
+        yield* again();
       }
     },
     describe(pod, { placement }) {

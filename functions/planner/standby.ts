@@ -1,0 +1,101 @@
+import type { Pod } from '../cluster/pod.ts';
+import type { NodeState } from '../placement/node-state.ts';
+import type { Candidate } from './candidate.ts';
+import type { PassState } from './pass-state.ts';
+import type { ProfileRun } from './profile-run.ts';
+import type { Proposal, Proposals, Strategy } from './strategy.ts';
+
+/** A strategy at work in one profile. */
+export interface Turn {
+  readonly strategy: Strategy;
+  readonly run: ProfileRun;
+}
+
+export interface Retry extends Turn {
+  readonly again: () => Proposals;
+}
+
+interface Waiting extends Turn {
+  /** Set when it could have gone, and was put off. Its share of limits, pacing and budgets is kept for it. */
+  readonly postponed: Pod | undefined;
+  /** Where a change may alter its fate. Undefined among so many nodes that no single move tells. */
+  readonly nodes: ReadonlySet<NodeState> | undefined;
+  changesSeen: number;
+}
+
+/**
+ * Moves that would land badly now, oldest first. Every other move changes which node the scheduler likes best, and the
+ * room that it frees may be gone after the next.
+ */
+export class Standby {
+  private readonly waiting = new Map<() => Proposals, Waiting>();
+  private readonly postponed = new Set<Pod>();
+  private readonly pass: PassState;
+
+  constructor(pass: PassState) {
+    this.pass = pass;
+  }
+
+  isPostponed(pod: Pod): boolean {
+    return this.postponed.has(pod);
+  }
+
+  add({ pod, proposal: { again }, strategy }: Candidate, run: ProfileRun, how: 'held' | 'postponed'): void {
+    if (!again || !run.profile.safeguards.benefit) return;
+    const { placement, ledger, tally } = this.pass;
+    this.release(again);
+    if (how === 'postponed') {
+      this.postponed.add(pod);
+      tally.count(pod, 1);
+    }
+    this.waiting.set(again, {
+      strategy,
+      run,
+      postponed: how === 'postponed' ? pod : undefined,
+      nodes: placement.isScoredInFull(pod) ? placement.eligibleFor(pod).nodes : undefined,
+      changesSeen: ledger.changes.length,
+    });
+  }
+
+  /** Those whose nodes have changed since they were last tried. After a move, the oldest has first claim again. */
+  *affected(except: Proposal['again'], hasTime: () => boolean): Generator<Retry> {
+    const { changes } = this.pass.ledger;
+    for (let known = -1; known < changes.length; ) {
+      known = changes.length;
+      for (const [again, waiting] of this.waiting) {
+        if (!hasTime()) return;
+        const { nodes, changesSeen } = waiting;
+        if (!nodes || again === except) continue;
+        waiting.changesSeen = known;
+        if (changes.slice(changesSeen).some((node) => nodes.has(node))) yield* this.offer(again, waiting);
+        if (known < changes.length) break;
+      }
+    }
+  }
+
+  /** A last try for each that was put off, or that the moves since may have helped. */
+  *remaining(): Generator<Retry> {
+    do {
+      for (const [again, waiting] of this.waiting) {
+        if (waiting.postponed || waiting.changesSeen < this.pass.ledger.changes.length)
+          yield* this.offer(again, waiting);
+        if (!waiting.nodes) this.waiting.delete(again);
+      }
+      // These moves may have turned a held one into a postponed one.
+    } while (this.postponed.size > 0);
+  }
+
+  private *offer(again: () => Proposals, waiting: Waiting): Generator<Retry> {
+    this.release(again);
+    // While it is tried it keeps its place in the line, but is not offered a second time.
+    const placeholder = { ...waiting, postponed: undefined, nodes: undefined };
+    this.waiting.set(again, placeholder);
+    yield { strategy: waiting.strategy, run: waiting.run, again };
+    if (this.waiting.get(again) === placeholder) this.waiting.delete(again);
+  }
+
+  private release(again: () => Proposals): void {
+    const pod = this.waiting.get(again)?.postponed;
+    if (pod && this.postponed.delete(pod)) this.pass.tally.count(pod, -1);
+  }
+}
