@@ -13,33 +13,36 @@ const options = benchmarkCommand('npm run bench:outcomes --')
   .addOption(someOf('--shapes <names>', 'the clusters to try', ['roomy', 'tight', 'full']))
   .option('--nodes <count>', 'in each cluster', atLeast(FEWEST_NODES), 60)
   .option('--passes <count>', 'on each cluster', atLeast(1), 4)
+  .option('--runs <count>', 'seeds to try, counting from --seed; their means are compared too', atLeast(1), 1)
   .parse()
-  .opts<SharedOptions & { shapes: ShapeName[]; nodes: number; passes: number }>();
+  .opts<SharedOptions & { shapes: ShapeName[]; nodes: number; passes: number; runs: number }>();
 
-function comparison(ours: Outcome, theirs: Outcome | undefined): string {
+const mean = (runs: Outcome[], of: (outcome: Outcome) => number) => sum(runs, of) / runs.length;
+
+/** Of one run, or of the means of several. */
+function comparison(ours: Outcome[], theirs: Outcome[]): string {
   const row = (name: string, of: (outcome: Outcome) => number, before: Cell = '') => [
     name,
     before,
-    theirs ? figure(of(theirs)) : '',
-    figure(of(ours)),
+    theirs.length > 0 ? figure(mean(theirs, of)) : '',
+    figure(mean(ours, of)),
   ];
-  const none = (name: string, of: (outcome: Outcome) => number) => [...row(name, of), 'none', verdict(of(ours) === 0)];
-  const evictions = ({ evictionsByPass: each }: Outcome) => `${sum(each, (count) => count)} (${each.join(', ')})`;
+  const within = ([parts, whole]: [number, number], of: (outcome: Outcome) => number) =>
+    verdict(theirs.length > 0 ? sum(ours, of) * whole <= sum(theirs, of) * parts : undefined);
+  const none = (name: string, of: (outcome: Outcome) => number) => [...row(name, of), 'none', verdict(!ours.some(of))];
+  const wasted = (outcome: Outcome) => outcome.wasted.length;
   const drift = (Object.keys(DRIFT) as (keyof Drift)[]).map((key) => [
-    ...row(DRIFT[key], ({ after }) => after[key], figure(ours.before[key])),
+    ...row(DRIFT[key], ({ after }) => after[key], figure(mean(ours, ({ before }) => before[key]))),
     'a tenth more at most',
-    verdict(theirs && ours.after[key] * 10 <= theirs.after[key] * 11),
+    within([11, 10], ({ after }) => after[key]),
   ]);
   return table(
     ['Measure', 'Before', 'Upstream', 'Ours', 'Target', 'Result'],
     [
-      ['evictions (by pass)', '', theirs ? evictions(theirs) : '', evictions(ours)],
-      [
-        ...row('wasted', ({ wasted }) => wasted.length),
-        'a third at most',
-        verdict(theirs && ours.wasted.length * 3 <= theirs.wasted.length),
-      ],
-      none('of which Pending', ({ wasted }) => wasted.filter(stayedPending).length),
+      row('evictions', ({ evictionsByPass }) => sum(evictionsByPass, (count) => count)),
+      row('of which in the last pass', ({ evictionsByPass }) => evictionsByPass.at(-1) ?? 0),
+      [...row('wasted', wasted), 'a third at most', within([1, 3], wasted)],
+      none('of which Pending', (outcome) => outcome.wasted.filter(stayedPending).length),
       none('workloads wholly down', ({ whollyDown }) => whollyDown.length),
       ...drift,
     ],
@@ -62,11 +65,18 @@ const peerPass: Pass | undefined =
 
 console.log(conditions(options));
 for (const shape of options.shapes) {
-  const { nodes, seed, passes } = options;
-  const observe = (pass: Pass) => onCluster({ shape, nodes, seed }, (plane) => observePasses(plane, passes, pass));
-  const ours = await observe(ourPass);
-  const theirs = peerPass && (await observe(peerPass));
-  console.log(`\n## ${nodes} nodes, ${shape}\n\n${comparison(ours, theirs)}\n`);
-  for (const waste of ours.wasted) console.log(describeWaste(waste));
-  for (const name of ours.whollyDown) console.log(`- Wholly down: ${name}`);
+  const { nodes, passes, runs } = options;
+  const [allOurs, allTheirs]: [Outcome[], Outcome[]] = [[], []];
+  for (let seed = options.seed; seed < options.seed + runs; seed++) {
+    const observe = (pass: Pass) => onCluster({ shape, nodes, seed }, (plane) => observePasses(plane, passes, pass));
+    const ours = await observe(ourPass);
+    const theirs = peerPass ? [await observe(peerPass)] : [];
+    console.log(`\n## ${nodes} nodes, ${shape}, seed ${seed}\n\n${comparison([ours], theirs)}\n`);
+    for (const waste of ours.wasted) console.log(describeWaste(waste));
+    for (const name of ours.whollyDown) console.log(`- Wholly down: ${name}`);
+    allOurs.push(ours);
+    allTheirs.push(...theirs);
+  }
+  if (runs > 1)
+    console.log(`\n## ${nodes} nodes, ${shape}, mean of ${runs} seeds\n\n${comparison(allOurs, allTheirs)}\n`);
 }

@@ -5,6 +5,7 @@ import { millicoresOf, type PodView } from './pods.ts';
 
 export const DRIFT = {
   tainted: 'pods on tainted nodes',
+  homeless: 'the same, or left Pending',
   skewed: 'skewed workloads',
   duplicates: 'duplicates',
   loadSpread: 'spread of load',
@@ -18,6 +19,7 @@ function standardDeviation(values: number[]): number {
 }
 
 /**
+ * A pod that was evicted from a tainted node to nowhere is off it, but no better placed, so Pending pods are also counted.
  * A workload is skewed when it breaks its hard spread over zones. Duplicates are its pods beyond an even share on a
  * node. The spread of load is the standard deviation of cpu requests on untainted nodes, in percentage points.
  */
@@ -45,5 +47,5 @@ export function driftOf(nodeObjects: ApiObject[], pods: PodView[]): Drift {
     drift.skewed += Number(maxSkew !== undefined && Math.max(...byZone) - Math.min(...byZone) > maxSkew);
     drift.duplicates += sum(nodes, (node) => Math.max(0, countOn(node) - evenShare));
   }
-  return drift;
+  return { ...drift, homeless: drift.tainted + pods.filter(({ node }) => node === undefined).length };
 }

@@ -30,7 +30,8 @@ describe('the outcomes benchmark', () => {
     const nodes = [node('a', { zone: 'x' }), node('b', { zone: 'y' }), node('c', { zone: 'x', taints: ['k'] })];
     const spec = { topologySpreadConstraints: [{ maxSkew: 1, whenUnsatisfiable: 'DoNotSchedule' }] };
     const pods = ['a', 'a', 'a', 'c'].map((on, index) => web(`web-${index}`, on, spec));
-    expect(driftOf(nodes, pods)).toEqual({ tainted: 1, skewed: 1, duplicates: 1, loadSpread: 37.5 });
+    expect(driftOf(nodes, pods)).toEqual({ tainted: 1, homeless: 1, skewed: 1, duplicates: 1, loadSpread: 37.5 });
+    expect(driftOf(nodes, [...pods, web('waiting', undefined)])).toMatchObject({ tainted: 1, homeless: 2 });
   });
 
   it('gives both programs the same cluster, of 30 pods a node and 12 kB a pod', () => {
