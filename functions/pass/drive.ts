@@ -7,8 +7,8 @@ import type { Schedule } from './schedule.ts';
 
 /** Carries out the planner's evictions. A plan and a live run differ only in this. */
 export interface Driver {
-  /** Resolves once the eviction is under way, or with false if the pass stopped first. */
-  start(eviction: Eviction): Promise<boolean> | boolean;
+  /** Takes the eviction on, and may have the planner wait while many are queued. */
+  start(eviction: Eviction): Promise<void> | void;
   /** Resolves once every eviction that was started has settled. */
   settle(): Promise<void> | void;
   /** Where the replacements have landed. */
@@ -33,7 +33,6 @@ export function dryDriver({ log, onProgress }: Pick<PassOptions, 'log' | 'onProg
       logEviction(log, 'would evict', eviction);
       onProgress?.(`planned ${plural(++planned, 'eviction')}`);
       settled.push({ eviction });
-      return true;
     },
     settle() {},
     collect: () => settled.splice(0),
@@ -61,10 +60,14 @@ export async function drive(
       await nextTurn();
       restedAtMs = performance.now();
     }
-    const unsent = step.kind === 'evict' && (schedule.stop !== undefined || !(await driver.start(step.eviction)));
+    if (step.kind === 'evict') {
+      const { stop } = schedule;
+      if (stop) return { settled: [...driver.collect(), { eviction: step.eviction, unsent: true }], stop };
+      await driver.start(step.eviction);
+    }
     if (step.kind === 'settle') await driver.settle();
     const landed = step.kind === 'follow' ? await driver.follow?.(step.awaited) : undefined;
-    return { settled: driver.collect(), stop: schedule.stop, unsent, landed };
+    return { settled: driver.collect(), stop: schedule.stop, landed };
   }
 
   const steps = timed(() => planPass(input));

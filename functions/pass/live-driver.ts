@@ -2,17 +2,23 @@ import type { Budget } from '../cluster/cluster.ts';
 import { messageOf } from '../cluster/errors.ts';
 import { podId } from '../cluster/pod.ts';
 import { plural } from '../cluster/words.ts';
-import { type KubeError, wasInterrupted, wasRefused } from '../kube/errors.ts';
-import { evict, type Outcome, recordEvent } from '../kube/evict.ts';
+import type { KubeError } from '../kube/errors.ts';
+import { evict, type Outcome } from '../kube/evict.ts';
 import type { Eviction, Settlement } from '../planner/protocol.ts';
 import type { Stop } from '../planner/report.ts';
 import { type Driver, logEviction } from './drive.ts';
 import { followerIn } from './follow.ts';
+import { InFlight } from './in-flight.ts';
 import type { PassOptions } from './options.ts';
 import type { PackingTaints } from './packing-taints.ts';
+import { PodEvents } from './pod-events.ts';
 import type { Session } from './session.ts';
 
+/** Work of one kind done in a run costs far less CPU than planning, sending and reading by turns. */
+const MOST_QUEUED = 64;
 const MAX_IN_FLIGHT = 8;
+const REFILL_AT = MAX_IN_FLIGHT / 2;
+
 const MAX_FAILURES_IN_A_ROW = 5;
 const DENIALS: readonly KubeError['name'][] = ['Unauthorized', 'CredentialsUnavailable', 'CertificateUntrusted'];
 
@@ -22,13 +28,13 @@ export class LiveDriver implements Driver {
   fatal: { readonly error: unknown } | undefined;
   readonly follow: Required<Driver>['follow'];
   private readonly settled: Settlement[] = [];
-  /** Evictions without an answer yet, each with its pod's budget. */
-  private readonly unanswered = new Map<Promise<unknown>, Budget | undefined>();
-  /** The same, until their Events are written too. */
-  private readonly unfinished = new Set<Promise<void>>();
+  private readonly queue: Eviction[] = [];
+  private sending: Promise<void> | undefined;
+  private readonly unanswered = new InFlight();
+  private readonly busyBudgets = new Set<Budget | undefined>();
+  private readonly events: PodEvents;
   private evicted = 0;
   private failuresInARow = 0;
-  private eventsLost: { count: number; why: string; forGood: boolean } | undefined;
 
   constructor(
     private readonly session: Session,
@@ -36,56 +42,68 @@ export class LiveDriver implements Driver {
     private readonly guards: { taints: PackingTaints; confirmLease(): Promise<void> },
   ) {
     this.follow = followerIn(session);
+    this.events = new PodEvents(session, options.policy.notifyEvictionFailures);
   }
 
-  async start(eviction: Eviction): Promise<boolean> {
-    const { client, schedule } = this.session;
-    const { budget } = eviction;
-    // Two evictions under one budget collide when they update it, and the server makes the loser wait half a second.
-    for (const [answered, its] of this.unanswered) if (budget && its === budget) await answered;
-    while (this.unfinished.size >= MAX_IN_FLIGHT) await Promise.race(this.unfinished);
-    await client.rate.turn(schedule.work);
-    await this.guards.confirmLease();
-    const untainted = await this.guards.taints.prepareFor(eviction);
-    if (schedule.stop) return false;
-    if (untainted) this.settled.push({ eviction, refusal: { code: 'EvictionRefused', detail: untainted } });
-    else this.launch(eviction);
-    return true;
+  start(eviction: Eviction): Promise<void> | undefined {
+    this.queue.push(eviction);
+    this.sending ??= this.sendQueued();
+    return this.queue.length < MOST_QUEUED ? undefined : this.sending;
   }
 
   async settle(): Promise<void> {
-    await Promise.all(this.unanswered.keys());
+    await this.sending;
+    await this.unanswered.downTo(0);
   }
 
   collect(): Settlement[] {
     return this.settled.splice(0);
   }
 
-  /** Waits for the last Events. */
+  /** Waits for the last answers and Events. */
   async finish(): Promise<void> {
-    await Promise.all(this.unfinished);
-    const lost = this.eventsLost;
-    if (lost) this.session.warnings.add(`No Event was left for ${plural(lost.count, 'pod')}. ${lost.why}`);
+    await this.settle();
+    await this.events.finish();
   }
 
-  private launch(eviction: Eviction): void {
-    const answered = this.send(eviction).finally(() => this.unanswered.delete(answered));
-    const finished: Promise<void> = answered
-      .then((settlement) => this.leaveEvent(settlement))
-      .finally(() => this.unfinished.delete(finished));
-    this.unanswered.set(answered, eviction.budget);
-    this.unfinished.add(finished);
+  private async sendQueued(): Promise<void> {
+    const { queue, unanswered, events, session } = this;
+    do {
+      // Two evictions under one budget collide when they update it, and the server makes the loser wait half a second.
+      const at = queue.findIndex(({ budget }) => !this.busyBudgets.has(budget));
+      const [eviction] = at >= 0 && unanswered.size < MAX_IN_FLIGHT ? queue.splice(at, 1) : [];
+      if (eviction) await this.launch(eviction);
+      if (!eviction || events.due >= MAX_IN_FLIGHT) events.sendDue();
+      if (!eviction) await unanswered.downTo(Math.min(REFILL_AT, unanswered.size - 1));
+      // Evictions must not outrun their Events.
+      await events.inFlight.downTo(MAX_IN_FLIGHT);
+    } while (queue.length > 0 && !session.schedule.stop);
+    for (const eviction of queue.splice(0)) this.settled.push({ eviction, unsent: true });
+    this.sending = undefined;
+    events.sendDue();
   }
 
-  private async send(eviction: Eviction): Promise<Settlement> {
+  private async launch(eviction: Eviction): Promise<void> {
+    const { client, schedule } = this.session;
+    await client.rate.turn(schedule.work);
+    await this.guards.confirmLease();
+    const untainted = await this.guards.taints.prepareFor(eviction);
+    if (schedule.stop) this.settled.push({ eviction, unsent: true });
+    else if (untainted) this.settled.push({ eviction, refusal: { code: 'EvictionRefused', detail: untainted } });
+    else this.unanswered.add(this.send(eviction));
+  }
+
+  private async send(eviction: Eviction): Promise<void> {
     const { client, schedule, onProgress } = this.session;
     const { log, policy } = this.options;
     const how = { gracePeriodSeconds: policy.gracePeriodSeconds, limit: schedule.inFlight, sendBy: schedule.work };
+    if (eviction.budget) this.busyBudgets.add(eviction.budget);
     const { refusal, failure } = await evict(client, eviction, how).catch((error): Outcome => {
       // Only the credentials can fail in this way, so nothing was sent.
       this.abandon(error);
       return { refusal: { code: 'EvictionRefused', detail: messageOf(error) } };
     });
+    this.busyBudgets.delete(eviction.budget);
     if (refusal) {
       const level = refusal.code === 'OutcomeUnknown' ? 'warn' : 'debug';
       log[level](`${podId(eviction.pod)}: ${refusal.code}`, { detail: refusal.detail });
@@ -97,7 +115,8 @@ export class LiveDriver implements Driver {
     if (failure) this.judge(failure);
     const settlement = { eviction, refusal };
     this.settled.push(settlement);
-    return settlement;
+    this.events.add(settlement);
+    if (!this.sending) this.events.sendDue();
   }
 
   private judge(failure: KubeError): void {
@@ -113,19 +132,5 @@ export class LiveDriver implements Driver {
     this.fatal ??= { error };
     const stop: Stop = { reason: 'ApiUnavailable', message: messageOf(error) };
     this.session.schedule.halt(stop);
-  }
-
-  private async leaveEvent(settlement: Settlement): Promise<void> {
-    const { client, schedule } = this.session;
-    const code = settlement.refusal?.code;
-    const failed = code !== 'EvictionInProgress' && code !== 'OutcomeUnknown' && code !== 'PodGone';
-    if (code && !(failed && this.options.policy.notifyEvictionFailures)) return;
-    if (this.eventsLost?.forGood) return void this.eventsLost.count++;
-    await recordEvent(client, settlement, schedule.inFlight).catch((error) => {
-      const count = (this.eventsLost?.count ?? 0) + 1;
-      // Events must not hold up evictions: one that is forbidden or hangs is the last.
-      const hopeless = wasRefused(error, 403) ? error.problem.includes('cannot create') : error.timedOut;
-      this.eventsLost = { count, why: messageOf(error), forGood: hopeless || wasInterrupted(error) };
-    });
   }
 }

@@ -87,17 +87,17 @@ export class Evictions {
     return eviction;
   }
 
-  settle({ eviction, refusal }: Settlement): void {
+  settle({ eviction, refusal, unsent }: Settlement): void {
     const booking = this.made.get(eviction);
     if (!booking) return;
-    if (refusal && !MAY_STILL_LEAVE.has(refusal.code)) this.cancel(eviction);
+    if (unsent || (refusal && !MAY_STILL_LEAVE.has(refusal.code))) this.cancel(eviction);
     else bump(this.inFlightFrom, booking.home, -1);
     if (!refusal) return;
     this.made.delete(eviction);
     this.pass.answered.set(eviction.pod, refusal);
   }
 
-  cancel(eviction: Eviction): void {
+  private cancel(eviction: Eviction): void {
     const booking = this.made.get(eviction);
     if (!booking) return;
     booking.unreserve();

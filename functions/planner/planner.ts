@@ -162,8 +162,7 @@ export class Planner {
     }
     this.landings.expect(candidate, outlook !== 'safe');
     const eviction = this.evictions.book(candidate, run.profile);
-    const { unsent } = yield* this.ask({ kind: 'evict', eviction });
-    if (unsent) this.evictions.cancel(eviction);
+    yield* this.ask({ kind: 'evict', eviction });
     return this.pass.departed.has(pod)
       ? { evicted: true, destination: this.pass.ledger.locate(pod) }
       : { evicted: false };

@@ -46,6 +46,8 @@ export interface Settlement {
   readonly eviction: Eviction;
   /** Absent when the pod was evicted. `OutcomeUnknown` and `EvictionInProgress` keep counting against limits. */
   readonly refusal?: { readonly code: HoldCode; readonly detail: string };
+  /** The pass stopped before its turn came. */
+  readonly unsent?: true;
 }
 
 /** The pods that this pass has evicted from under one controller, and all that it had before. */
@@ -71,8 +73,6 @@ export interface Reply {
   readonly settled: readonly Settlement[];
   /** Ends the pass as partial. */
   readonly stop?: Stop | undefined;
-  /** With `stop`, in answer to `evict`: that eviction was never sent. */
-  readonly unsent?: boolean;
   /** In answer to `follow`: the nodes of the replacements that were seen. A plan sees none. */
   readonly landed?: ReadonlyMap<Awaited, readonly string[]> | undefined;
 }

@@ -108,6 +108,16 @@ describe.skipIf(!hasControlPlane())('faults while writing', () => {
     expect(await leaseHolder(plane)).toBeUndefined();
   });
 
+  it('goes on with the queue, and its Events, past an eviction that hangs', async () => {
+    await plane.create(taintedCluster(20));
+    const { deadlineMs, skipTo } = distantDeadline();
+    proxy.inject({ path: FIRST, fault: faults.hang() });
+    const passing = pass(source(ENDLESS_PATIENCE), { deadlineMs });
+    await waitFor('the other Events', async () => (await plane.admin.list('Event')).length === 19);
+    skipTo(5000);
+    expect(held(await passing)).toEqual({ OutcomeUnknown: ['w0-0'] });
+  });
+
   it('on a signal lets what is in flight finish, and starts nothing more', async () => {
     await plane.create(taintedCluster(20));
     const stop = new AbortController();

@@ -80,7 +80,10 @@ describe('with evictions in flight', () => {
     while (!next.done) {
       const step = next.value;
       if (step.kind === 'evict' && step.eviction.pod.name === stopAt) {
-        next = steps.next({ settled: [], stop: { reason: 'DeadlineReached', message: 'late' }, unsent: true });
+        next = steps.next({
+          settled: [{ eviction: step.eviction, unsent: true }],
+          stop: { reason: 'DeadlineReached', message: 'late' },
+        });
         continue;
       }
       if (step.kind === 'evict') {
