@@ -76,12 +76,11 @@ export class ApiClient {
 
   constructor({ connection, qps, burst, patience }: ClientOptions, peer = 'the API server') {
     const url = new URL(connection.server);
-    const { protocol, hostname, port } = urlToHttpOptions(url);
     this.connection = connection;
     this.rate = new RateLimit(qps, burst);
     this.peer = peer;
     this.patience = { ...DEFAULT_PATIENCE, ...patience };
-    this.address = { protocol, hostname, port };
+    this.address = urlToHttpOptions(url);
     this.basePath = url.pathname.replace(/\/$/, '');
     this.agent = connection.proxyAgent ?? agentFor(url, connection.tls);
   }
@@ -143,17 +142,28 @@ export class ApiClient {
     if (sendBy.reached) throw interruption(errand, true);
 
     const body = call.body === undefined ? undefined : JSON.stringify(call.body);
-    const headers = {
+    const headers: Record<string, string> = {
       accept: call.accept ?? 'application/json',
       'accept-encoding': 'gzip',
       'user-agent': 'eks-descheduler',
-      ...(body && { 'content-type': method === 'PATCH' ? 'application/merge-patch+json' : 'application/json' }),
-      ...credentials,
     };
+    if (body) headers['content-type'] = method === 'PATCH' ? 'application/merge-patch+json' : 'application/json';
+    Object.assign(headers, credentials);
     const path = this.basePath + call.path;
-    const options = { ...this.address, method, path, headers, agent: this.agent, signal: limit.signal };
+    const { protocol, hostname, port } = this.address;
+    const options = {
+      protocol,
+      hostname,
+      port,
+      method,
+      path,
+      headers,
+      agent: this.agent,
+      rejectUnauthorized: true,
+    } as const;
     const { connectMs, silenceMs } = this.patience;
-    const timeouts = { connectMs, silenceMs, firstByteMs: silenceMs * (call.slowToStart ? SLOW_START_FACTOR : 1) };
+    const firstByteMs = silenceMs * (call.slowToStart ? SLOW_START_FACTOR : 1);
+    const timeouts = { limit, connectMs, silenceMs, firstByteMs };
 
     const answer = await exchange<{ value: T } | Refusal>(options, body, timeouts, (status, replyHeaders) => {
       this.everAnswered = true;
@@ -165,7 +175,7 @@ export class ApiClient {
       if (!(error instanceof ExchangeError)) throw error;
       const failure = exchangeFailure(errand, error);
       // A server that kept silent until the time was up is unreachable, not slow.
-      const interrupted = limit.signal.aborted && (this.everAnswered || !limit.expired);
+      const interrupted = limit.ended && (this.everAnswered || !limit.expired);
       throw interrupted ? interruption(errand, failure.unsent) : failure;
     });
     if ('value' in answer) return answer.value;

@@ -3,6 +3,7 @@ import { request as httpsRequest, type RequestOptions } from 'node:https';
 import type { TLSSocket } from 'node:tls';
 import { createGunzip } from 'node:zlib';
 import { messageOf } from '../../cluster/errors.ts';
+import type { TimeLimit } from './time-limit.ts';
 
 /** Takes a reply's body as it arrives. Either method may throw. */
 export interface BodyReader<T> {
@@ -11,6 +12,7 @@ export interface BodyReader<T> {
 }
 
 export interface Timeouts {
+  readonly limit: TimeLimit;
   readonly connectMs: number;
   readonly firstByteMs: number;
   readonly silenceMs: number;
@@ -32,24 +34,25 @@ const INFLATED_CHUNK_BYTES = 256 * 1024;
 
 /** One request and its reply, unzipped. Redirects are never followed, so credentials go to one host only. */
 export function exchange<T>(
-  options: RequestOptions & { readonly signal: AbortSignal },
+  // Said outright, so that NODE_TLS_REJECT_UNAUTHORIZED cannot switch it off.
+  options: RequestOptions & { readonly rejectUnauthorized: true },
   body: string | undefined,
   timeouts: Timeouts,
   readerFor: (status: number, headers: IncomingHttpHeaders) => BodyReader<T>,
 ): Promise<T> {
-  const { signal, ...rest } = options;
+  const { listeners } = timeouts.limit;
   const secure = options.protocol === 'https:';
   return new Promise((resolve, reject) => {
-    // Said outright, so that NODE_TLS_REJECT_UNAUTHORIZED cannot switch it off.
-    const request = (secure ? httpsRequest : httpRequest)({ ...rest, rejectUnauthorized: true });
+    const request = (secure ? httpsRequest : httpRequest)(options);
     let stage: ExchangeError['stage'] = 'connecting';
     let timer: NodeJS.Timeout | undefined;
+    let timerMs: number | undefined;
     let over = false;
 
     function finish() {
       over = true;
       clearTimeout(timer);
-      signal.removeEventListener('abort', abort);
+      listeners.delete(fail);
     }
 
     function fail(cause: unknown, timedOut = false) {
@@ -63,7 +66,9 @@ export function exchange<T>(
     function enter(next: ExchangeError['stage'], withinMs: number) {
       if (over) return;
       stage = next;
+      if (withinMs === timerMs) return void timer?.refresh();
       clearTimeout(timer);
+      timerMs = withinMs;
       timer = setTimeout(() => fail(`nothing came for ${withinMs / 1000} s`, true), withinMs);
     }
 
@@ -97,10 +102,10 @@ export function exchange<T>(
       );
     }
 
-    const abort = () => fail(signal.reason);
     const connected = () => enter('waiting', timeouts.firstByteMs);
-    signal.addEventListener('abort', abort);
-    enter('connecting', timeouts.connectMs);
+    listeners.add(fail);
+    // On an open connection, one timer then serves every stage.
+    enter('connecting', request.reusedSocket ? timeouts.firstByteMs : timeouts.connectMs);
     request.on('socket', (socket) => {
       const ready = secure ? (socket as TLSSocket).authorized : !socket.connecting;
       if (ready) connected();

@@ -1,23 +1,26 @@
-import { setMaxListeners } from 'node:events';
+const TIME_IS_UP = new Error('the time is up');
+const CUT_SHORT = new Error('it was cut short');
 
-/** When some work must end: at a time, or earlier if it is cut short. */
+/** When some work must end: at a time, or earlier if it is cut short. An `AbortSignal` would cost more per request. */
 export class TimeLimit {
-  private readonly controller = new AbortController();
+  /** Each is called once, when the limit ends. */
+  readonly listeners = new Set<(reason: Error) => void>();
+  private reason: Error | undefined;
   private atMs = Number.POSITIVE_INFINITY;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(atMs?: number) {
-    setMaxListeners(0, this.signal);
     if (atMs !== undefined) this.endBy(atMs);
   }
 
-  get signal(): AbortSignal {
-    return this.controller.signal;
+  /** The listeners have been told. */
+  get ended(): boolean {
+    return this.reason !== undefined;
   }
 
   /** True as soon as the time has come, even if busy code has kept the timer from firing. */
   get reached(): boolean {
-    return this.signal.aborted || !this.allows(0);
+    return this.ended || !this.allows(0);
   }
 
   allows(durationMs: number): boolean {
@@ -25,29 +28,28 @@ export class TimeLimit {
   }
 
   endBy(atMs: number): void {
-    if (atMs >= this.atMs || this.signal.aborted) return;
+    if (atMs >= this.atMs || this.ended) return;
     this.atMs = atMs;
     clearTimeout(this.timer);
-    this.timer = setTimeout(() => this.controller.abort(TIME_IS_UP), Math.max(0, atMs - Date.now())).unref();
+    this.timer = setTimeout(() => this.end(TIME_IS_UP), Math.max(0, atMs - Date.now())).unref();
   }
 
   endNow(): void {
     clearTimeout(this.timer);
-    this.controller.abort();
+    this.end(CUT_SHORT);
   }
 
   /** It ended because its time came, not because somebody ended it. */
   get expired(): boolean {
-    return this.signal.aborted ? this.signal.reason === TIME_IS_UP : this.reached;
+    return this.ended ? this.reason === TIME_IS_UP : this.reached;
   }
 
   /** Settles as `work` does, or rejects when the limit is reached. */
   race<T>(work: Promise<T>): Promise<T> {
     return new Promise((resolve, reject) => {
-      const giveUp = () => reject(this.signal.reason);
-      if (this.signal.aborted) giveUp();
-      this.signal.addEventListener('abort', giveUp);
-      work.then(resolve, reject).finally(() => this.signal.removeEventListener('abort', giveUp));
+      if (this.reason) reject(this.reason);
+      this.listeners.add(reject);
+      void work.then(resolve, reject).then(() => this.listeners.delete(reject));
     });
   }
 
@@ -59,6 +61,10 @@ export class TimeLimit {
     });
     await this.race(slept).catch(() => clearTimeout(timer));
   }
-}
 
-const TIME_IS_UP = new Error('the time is up');
+  private end(reason: Error): void {
+    if (this.ended) return;
+    this.reason = reason;
+    for (const listener of [...this.listeners]) listener(reason);
+  }
+}

@@ -1,5 +1,6 @@
+import { remembered } from './remembered.ts';
 import { flag, integer, labels, text, time, unique } from './scalars.ts';
-import { type Decoded, list, map, message, remembered } from './shape.ts';
+import { type Decoded, list, map, message } from './shape.ts';
 
 const ownerReference = remembered(
   message({ apiVersion: [5, text], kind: [1, text], name: [3, unique], uid: [4, unique], controller: [6, flag] }),

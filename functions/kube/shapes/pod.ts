@@ -8,8 +8,9 @@ import {
   nodeTerm,
   OWNED_FIELDS,
 } from './common.ts';
+import { remembered } from './remembered.ts';
 import { integer, labels, present, quantities, text, time } from './scalars.ts';
-import { type Decoded, list, message, remembered } from './shape.ts';
+import { type Decoded, list, message } from './shape.ts';
 
 const resources = remembered(message({ limits: [1, quantities], requests: [2, quantities] }));
 

@@ -1,5 +1,6 @@
 import { parseNanos } from '../../cluster/quantity.ts';
-import { DELIMITED, map, message, mismatch, remembered, type Shape, VARINT } from './shape.ts';
+import { remembered } from './remembered.ts';
+import { DELIMITED, map, message, mismatch, type Shape, VARINT } from './shape.ts';
 
 /** A string that few objects share, such as a name. */
 export const unique: Shape<string> = {

@@ -16,7 +16,7 @@ import type * as shapes from '../shapes/others.ts';
 import { CLASS_ANNOTATION } from '../shapes/others.ts';
 import type { Decoded } from '../shapes/shape.ts';
 import { groupOf, namedOf, nameOf, nodeTermsOf, ownersOf, selectorOf, selectorOfLabels } from './common.ts';
-import type { Sharing } from './sharing.ts';
+import { NO_LABELS, type Sharing } from './sharing.ts';
 
 export function nodeOf({ metadata, spec, status }: Decoded<typeof shapes.node>, sharing: Sharing): Node {
   return {
@@ -66,8 +66,8 @@ export function controllerOf(group: string, kind: string, object: ApiController,
     uid: metadata.uid ?? '',
     controller: ownersOf(metadata.ownerReferences, sharing).controller,
     replicas: replicasOf(kind, object),
-    selector: kind === 'CronJob' ? undefined : sharing.list(controllerSelector(object)),
-    templateLabels: sharing.labels((spec.jobTemplate?.spec ?? spec).template?.metadata?.labels),
+    selector: kind === 'CronJob' ? undefined : controllerSelector(object),
+    templateLabels: (spec.jobTemplate?.spec ?? spec).template?.metadata?.labels ?? NO_LABELS,
     revision: metadata.annotations?.get(REVISION_ANNOTATION),
     updating: isUpdating(object),
     unobserved: observed > 0 && observed < (metadata.generation ?? 0),

@@ -2,7 +2,7 @@ import type { ContainerState, OwnerRef, PodCondition, PodSpec } from '../../clus
 import type { Labels } from '../../cluster/selector.ts';
 
 export const NONE: readonly never[] = [];
-const NO_LABELS: Labels = new Map();
+export const NO_LABELS: Labels = new Map();
 
 /** Compares decoded values: primitives, lists, maps and plain objects. Much quicker than `util.isDeepStrictEqual`. */
 export function isSame(a: unknown, b: unknown): boolean {
