@@ -62,3 +62,12 @@ export function memoize<Key, Value>(compute: (key: Key) => Value): (key: Key) =>
     return value;
   };
 }
+
+/** Remembers only the latest answer, which suits replicas: they come one after another. */
+export function memoizeLast<Key, Value>(compute: (key: Key) => Value): (key: Key) => Value {
+  let last: { readonly key: Key; readonly value: Value } | undefined;
+  return (key) => {
+    if (!last || last.key !== key) last = { key, value: compute(key) };
+    return last.value;
+  };
+}

@@ -56,10 +56,17 @@ function parseObject(body: Buffer, kind: string | undefined): Record<string, unk
   throw new TypeError(`it is not a ${kind ?? 'JSON object'}`);
 }
 
+/** Node would otherwise spell out twenty TLS options, twice a request, to choose among connections that are all alike. */
+class OneServerAgent extends HttpsAgent {
+  override getName(): string {
+    return 'server';
+  }
+}
+
 /** One TLS context serves every connection; Node would otherwise parse the certificates anew for each. */
 function agentFor({ protocol }: URL, tls: Connection['tls']): HttpAgent {
   if (protocol !== 'https:') return new HttpAgent({ keepAlive: true });
-  return new HttpsAgent({ keepAlive: true, servername: tls.servername, secureContext: createSecureContext(tls) });
+  return new OneServerAgent({ keepAlive: true, servername: tls.servername, secureContext: createSecureContext(tls) });
 }
 
 /** Requests to one server: signed in, rate-limited, and tried again while that is safe and there is time. */

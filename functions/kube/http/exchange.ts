@@ -1,8 +1,8 @@
 import { request as httpRequest, type IncomingHttpHeaders, type IncomingMessage } from 'node:http';
 import { request as httpsRequest, type RequestOptions } from 'node:https';
 import type { TLSSocket } from 'node:tls';
-import { createGunzip } from 'node:zlib';
 import { messageOf } from '../../cluster/errors.ts';
+import { inflated } from './inflate.ts';
 import type { TimeLimit } from './time-limit.ts';
 
 /** Takes a reply's body as it arrives. Either method may throw. */
@@ -29,8 +29,6 @@ export class ExchangeError extends Error {
     super(messageOf(cause) || String((cause as NodeJS.ErrnoException).code), { cause });
   }
 }
-
-const INFLATED_CHUNK_BYTES = 256 * 1024;
 
 /** One request and its reply, unzipped. Redirects are never followed, so credentials go to one host only. */
 export function exchange<T>(
@@ -85,7 +83,7 @@ export function exchange<T>(
       reply.on('error', () => fail('the connection broke'));
       const reader = readerFor(reply.statusCode ?? 0, reply.headers);
       const zipped = reply.headers['content-encoding'] === 'gzip';
-      const content = zipped ? reply.pipe(createGunzip({ chunkSize: INFLATED_CHUNK_BYTES })).on('error', fail) : reply;
+      const content = zipped ? inflated(reply, () => timer?.refresh()).on('error', fail) : reply;
       // Each step waits a tick, in which zlib starts on the next chunk: it then inflates while this one is decoded.
       const soon = (step: () => void) => process.nextTick(attempt, step);
       content.on('data', (chunk: Buffer) =>

@@ -1,18 +1,24 @@
-import { remembered } from './remembered.ts';
+import { rememberedWhole } from './remembered.ts';
 import { flag, integer, labels, text, time, unique } from './scalars.ts';
 import { type Decoded, list, map, message } from './shape.ts';
 
-const ownerReference = remembered(
-  message({ apiVersion: [5, text], kind: [1, text], name: [3, unique], uid: [4, unique], controller: [6, flag] }),
-);
+const ownerReference = message({
+  apiVersion: [5, text],
+  kind: [1, text],
+  name: [3, unique],
+  uid: [4, unique],
+  controller: [6, flag],
+});
+const ownerReferences = rememberedWhole(list(ownerReference));
 
 export const NAME_FIELDS = { name: [1, unique], namespace: [3, text] } as const;
-export const OWNED_FIELDS = { ...NAME_FIELDS, uid: [5, unique], ownerReferences: [13, list(ownerReference)] } as const;
+export const OWNED_FIELDS = { ...NAME_FIELDS, uid: [5, unique], ownerReferences: [13, ownerReferences] } as const;
 export const LIFETIME_FIELDS = { creationTimestamp: [8, time], deletionTimestamp: [9, time] } as const;
 export const GENERATION_FIELD = { generation: [7, integer] } as const;
 export const LABELS_FIELD = { labels: [11, labels] } as const;
 
-export const annotationsField = (only: readonly string[]) => ({ annotations: [12, map(text, text, only)] }) as const;
+export const annotationsField = (only: readonly string[]) =>
+  ({ annotations: [12, rememberedWhole(map(text, text, only))] }) as const;
 
 export const nameOnly = message(NAME_FIELDS);
 

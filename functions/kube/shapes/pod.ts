@@ -8,7 +8,7 @@ import {
   nodeTerm,
   OWNED_FIELDS,
 } from './common.ts';
-import { remembered } from './remembered.ts';
+import { remembered, rememberedWhole } from './remembered.ts';
 import { integer, labels, present, quantities, text, time } from './scalars.ts';
 import { type Decoded, list, message } from './shape.ts';
 
@@ -17,7 +17,7 @@ const resources = remembered(message({ limits: [1, quantities], requests: [2, qu
 const container = message({
   name: [1, text],
   image: [2, text],
-  ports: [6, list(remembered(message({ hostPort: [2, integer], protocol: [4, text], hostIP: [5, text] })))],
+  ports: [6, rememberedWhole(list(message({ hostPort: [2, integer], protocol: [4, text], hostIP: [5, text] })))],
   resources: [8, resources],
   restartPolicy: [24, text],
 });
@@ -82,10 +82,10 @@ const spec = message({
   affinity: [18, remembered(affinity)],
   schedulerName: [19, text],
   initContainers: [20, list(container)],
-  tolerations: [22, list(remembered(toleration))],
+  tolerations: [22, rememberedWhole(list(toleration))],
   priority: [25, integer],
   overhead: [32, quantities],
-  topologySpreadConstraints: [33, list(remembered(spreadConstraint))],
+  topologySpreadConstraints: [33, rememberedWhole(list(spreadConstraint))],
   schedulingGates: [38, list(present)],
   resourceClaims: [39, list(present)],
   resources: [40, resources],
@@ -110,7 +110,7 @@ const containerStatuses = list(
 
 const status = message({
   phase: [1, text],
-  conditions: [2, list(remembered(condition))],
+  conditions: [2, rememberedWhole(list(condition))],
   reason: [4, text],
   startTime: [7, time],
   containerStatuses: [8, containerStatuses],

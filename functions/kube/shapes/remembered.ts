@@ -1,3 +1,4 @@
+import type { Reader } from 'protobufjs/minimal.js';
 import { endOfValue, type Shape } from './shape.ts';
 
 const MAX_REMEMBERED_BYTES = 1024;
@@ -31,33 +32,77 @@ function isRead(known: readonly number[], count: number): boolean {
   return true;
 }
 
+/** Recent values by their bytes. Each has one slot, so the memory is bounded. */
+class Recent<T> {
+  private readonly slots: ({ readonly words: number[]; readonly value: T } | undefined)[];
+
+  constructor(
+    size: number,
+    private readonly decode: (reader: Reader, end: number) => T,
+  ) {
+    this.slots = new Array(size).fill(undefined);
+  }
+
+  /** The value whose bytes run from the reader's position to `end`. */
+  read(reader: Reader, end: number): T {
+    const start = reader.pos;
+    if (end - start > MAX_REMEMBERED_BYTES) return this.decode(reader, end);
+    const slot = readWords(reader.buf, start, end) & (this.slots.length - 1);
+    const count = ((end - start) >> 2) + 1;
+    const entry = this.slots[slot];
+    if (entry && isRead(entry.words, count)) {
+      reader.pos = end;
+      return entry.value;
+    }
+    // Copied first: decoding the value may look up others.
+    const own = new Array<number>(count);
+    for (let at = 0; at < count; at++) own[at] = words[at] as number;
+    const value = this.decode(reader, end);
+    this.slots[slot] = { words: own, value };
+    return value;
+  }
+}
+
 /**
- * Remembers recent values by their bytes. Replicas repeat most of theirs, and comparing bytes costs far less than
- * decoding them again. Each value has one slot, so the memory is bounded; `slots` is a power of two, up to 65,536.
+ * Replicas repeat most of their values, and comparing bytes costs far less than decoding them again. `slots` is a power
+ * of two, up to 65,536.
  */
 export function remembered<T>(shape: Shape<T>, slots = 256): Shape<T> {
-  const recent = new Array<{ words: number[]; value: T } | undefined>(slots).fill(undefined);
+  const recent = new Recent(slots, (reader) => shape.fromWire(reader));
   return {
     ...shape,
     fromWire(reader) {
-      const before = reader.pos;
-      const end = endOfValue(reader);
       const start = reader.pos;
-      reader.pos = before;
-      if (end - start > MAX_REMEMBERED_BYTES) return shape.fromWire(reader);
-      const slot = readWords(reader.buf, start, end) & (slots - 1);
-      const count = ((end - start) >> 2) + 1;
-      const entry = recent[slot];
-      if (entry && isRead(entry.words, count)) {
+      const end = endOfValue(reader);
+      reader.pos = start;
+      return recent.read(reader, end);
+    },
+  };
+}
+
+/** The same for a whole list or map. Replicas then share one object, which also spares comparing it later. */
+export function rememberedWhole<T extends unknown[] | Map<string, string>>(shape: Shape<T>): Shape<T> {
+  function decode(reader: Reader, end: number, sofar?: T): T {
+    let value = shape.fromWire(reader, sofar);
+    while (reader.pos < end) {
+      reader.uint32();
+      value = shape.fromWire(reader, value);
+    }
+    return value;
+  }
+  const recent = new Recent(64, decode);
+  return {
+    ...shape,
+    fromRun(reader, tag, limit, sofar) {
+      const start = reader.pos;
+      let end: number;
+      do {
+        end = endOfValue(reader);
         reader.pos = end;
-        return entry.value;
-      }
-      // Copied first: decoding the value may look up others.
-      const own = new Array<number>(count);
-      for (let at = 0; at < count; at++) own[at] = words[at] as number;
-      const value = shape.fromWire(reader);
-      recent[slot] = { words: own, value };
-      return value;
+      } while (end < limit && reader.uint32() === tag);
+      reader.pos = start;
+      // Protobuf allows other fields between the entries. What is remembered must not be added to.
+      return sofar ? decode(reader, end, structuredClone(sofar)) : recent.read(reader, end);
     },
   };
 }

@@ -1,5 +1,5 @@
 import { parseNanos } from '../../cluster/quantity.ts';
-import { remembered } from './remembered.ts';
+import { remembered, rememberedWhole } from './remembered.ts';
 import { DELIMITED, map, message, mismatch, type Shape, VARINT } from './shape.ts';
 
 /** A string that few objects share, such as a name. */
@@ -96,8 +96,8 @@ export const countOrPercent: Shape<number | string> = {
   },
 };
 
-export const labels = map(text, text);
-export const quantities = map(text, quantity);
+export const labels = rememberedWhole(map(text, text));
+export const quantities = rememberedWhole(map(text, quantity));
 
 /** A message that matters only by being there. */
 export const present = message({});

@@ -14,6 +14,8 @@ export interface Shape<T> {
   readonly repeated?: true;
   fromJson(value: unknown): T;
   fromWire(reader: Reader, sofar?: T): T;
+  /** Reads at once all the entries that follow one another under `tag`, up to `limit`. */
+  fromRun?(reader: Reader, tag: number, limit: number, sofar: T | undefined): T;
 }
 
 export type Decoded<S> = S extends Shape<infer T> ? T : never;
@@ -92,9 +94,9 @@ export function message<const F extends Fields, const I extends Fields = Record<
 }
 
 function wireFields(fields: Fields, inlined?: readonly [number, Fields]) {
-  const byTag: ({ name: string; shape: Shape<unknown>; repeated: boolean } | undefined)[] = [];
-  for (const [name, [number, shape]] of Object.entries(fields)) {
-    byTag[number * 8 + shape.wireType] = { name, shape, repeated: shape.repeated === true };
+  const byTag: ({ name: string; repeated: boolean } & Pick<Shape<unknown>, 'fromWire' | 'fromRun'>)[] = [];
+  for (const [name, [number, { wireType, repeated = false, fromWire, fromRun }]] of Object.entries(fields)) {
+    byTag[number * 8 + wireType] = { name, repeated, fromWire, fromRun };
   }
   const inlinedTag = inlined ? inlined[0] * 8 + DELIMITED : -1;
   const readInlined = inlined && wireFields(inlined[1]);
@@ -104,7 +106,8 @@ function wireFields(fields: Fields, inlined?: readonly [number, Fields]) {
       const tag = reader.uint32();
       const field = byTag[tag];
       if (field) {
-        const value = field.shape.fromWire(reader, field.repeated ? result[field.name] : undefined);
+        const sofar = field.repeated ? result[field.name] : undefined;
+        const value = field.fromRun ? field.fromRun(reader, tag, end, sofar) : field.fromWire(reader, sofar);
         if (value !== '' && value !== undefined) result[field.name] = value;
       } else if (tag === inlinedTag) readInlined?.(reader, result);
       else reader.skipType(tag & 7);

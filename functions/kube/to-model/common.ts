@@ -1,8 +1,8 @@
 import type { Named } from '../../cluster/cluster.ts';
-import type { NodeTerm, OwnerRef } from '../../cluster/pod.ts';
+import type { NodeTerm } from '../../cluster/pod.ts';
 import { fromLabelSelector, type Labels, MATCH_NOTHING, type Selector } from '../../cluster/selector.ts';
 import type { ApiLabelSelector, ApiName, ApiNodeSelector, ApiNodeTerm, ApiOwner } from '../shapes/common.ts';
-import { NONE, type Sharing } from './sharing.ts';
+import { NONE, type Ownership, type Sharing } from './sharing.ts';
 
 export const groupOf = (apiVersion = ''): string => apiVersion.slice(0, Math.max(0, apiVersion.indexOf('/')));
 
@@ -12,11 +12,9 @@ export function namedOf(metadata: ApiName | undefined, sharing: Sharing): Named 
   return { namespace: sharing.text(metadata?.namespace ?? 'default'), name: nameOf(metadata) };
 }
 
-export function ownersOf(
-  references: readonly ApiOwner[] | undefined,
-  sharing: Sharing,
-): { owners: readonly OwnerRef[]; controller: OwnerRef | undefined } {
+export function ownersOf(references: readonly ApiOwner[] | undefined, sharing: Sharing): Ownership {
   if (!references?.length) return { owners: NONE, controller: undefined };
+  if (sharing.lastOwners?.source === references) return sharing.lastOwners.ownership;
   const owners = sharing.owners.share(
     references.map(({ apiVersion, kind = '', name = '', uid = '' }) => ({
       group: groupOf(apiVersion),
@@ -25,7 +23,9 @@ export function ownersOf(
       uid,
     })),
   );
-  return { owners, controller: owners[references.findIndex((owner) => owner.controller)] ?? owners[0] };
+  const ownership = { owners, controller: owners[references.findIndex((owner) => owner.controller)] ?? owners[0] };
+  sharing.lastOwners = { source: references, ownership };
+  return ownership;
 }
 
 export function selectorOf(selector: ApiLabelSelector | undefined): Selector {

@@ -44,10 +44,7 @@ export function podOf(pod: ApiPod, sharing: Sharing): Pod {
   const { metadata = {}, spec = {}, status = {} } = pod;
   const { namespace, name } = namedOf(metadata, sharing);
   const { owners, controller } = ownersOf(metadata.ownerReferences, sharing);
-  const conditions =
-    status.conditions?.map(({ type = '', status = '', reason = '', lastTransitionTime }) =>
-      sharing.condition(type, status, reason, lastTransitionTime?.getTime()),
-    ) ?? NONE;
+  const conditions = sharing.conditions(status.conditions ?? NONE);
   const states: ContainerState[] = [];
   addStates(states, 'regular', status.containerStatuses);
   addStates(states, 'init', status.initContainerStatuses);

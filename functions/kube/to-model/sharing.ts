@@ -1,5 +1,9 @@
-import type { ContainerState, OwnerRef, PodCondition, PodSpec } from '../../cluster/pod.ts';
+import { memoizeLast } from '../../cluster/collections.ts';
+import type { ContainerState, OwnerRef, Pod, PodCondition, PodSpec } from '../../cluster/pod.ts';
 import type { Labels } from '../../cluster/selector.ts';
+import type { ApiCondition } from '../shapes/pod.ts';
+
+export type Ownership = Pick<Pod, 'owners' | 'controller'>;
 
 export const NONE: readonly never[] = [];
 export const NO_LABELS: Labels = new Map();
@@ -18,11 +22,13 @@ export function isSame(a: unknown, b: unknown): boolean {
     for (const key of a.keys()) if (a.get(key) !== b.get(key)) return false;
     return true;
   }
-  const keys = Object.keys(a);
-  return (
-    keys.length === Object.keys(b).length &&
-    keys.every((key) => isSame((a as Record<string, unknown>)[key], (b as Record<string, unknown>)[key]))
-  );
+  let unmatched = 0;
+  for (const key in a) {
+    if (!isSame((a as Record<string, unknown>)[key], (b as Record<string, unknown>)[key])) return false;
+    unmatched++;
+  }
+  for (const _ in b) unmatched--;
+  return unmatched === 0;
 }
 
 /** Keeps one copy of each distinct value. Replicas come one after another, so the last answer is tried first. */
@@ -67,6 +73,12 @@ export class Sharing {
   readonly amounts = mapPool<number>();
   readonly containers = new Pool<readonly ContainerState[]>(itself);
   readonly owners = new Pool<readonly OwnerRef[]>(itself);
+  readonly conditions = memoizeLast((conditions: readonly ApiCondition[]) =>
+    conditions.map(({ type = '', status = '', reason = '', lastTransitionTime }) =>
+      this.condition(type, status, reason, lastTransitionTime?.getTime()),
+    ),
+  );
+  lastOwners: { readonly source: unknown; readonly ownership: Ownership } | undefined;
   lastSpec: { readonly source: unknown; readonly spec: PodSpec } | undefined;
   private readonly labelSets = mapPool<string>();
   private readonly annotationSets = mapPool<string>();
@@ -111,7 +123,7 @@ export class Sharing {
     return kept ?? text;
   }
 
-  condition(type: string, status: string, reason: string, changedMs: number | undefined): PodCondition {
+  private condition(type: string, status: string, reason: string, changedMs: number | undefined): PodCondition {
     const peers = this.conditionsByTime.get(changedMs);
     const kept = peers?.find((peer) => peer.type === type && peer.status === status && peer.reason === reason);
     if (kept) return kept;

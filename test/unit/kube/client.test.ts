@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import type { RequestListener } from 'node:http';
 import { gzipSync } from 'node:zlib';
 import { describe, expect, it, onTestFinished } from 'vitest';
@@ -10,6 +11,7 @@ import { Loader } from '../../../functions/pass/loader.ts';
 import { inSession } from '../../../functions/pass/session.ts';
 import { serve } from '../../support/network.ts';
 import { object } from '../../support/objects.ts';
+import { inChunks } from './chunks.ts';
 
 async function sourceFor(listener: RequestListener, prefix = '') {
   const server = await serve(listener);
@@ -38,6 +40,16 @@ describe('the client', () => {
     });
     await expect(reply).rejects.toMatchObject({ name: 'RequestRefused' });
     expect(asked).toEqual(['/api']);
+  });
+
+  it('unzips a long reply that comes in small pieces', async () => {
+    const text = randomBytes(600_000).toString('base64');
+    const reply = await get((_, response) => {
+      response.setHeader('content-encoding', 'gzip');
+      for (const piece of inChunks(gzipSync(JSON.stringify({ text })), [1400])) response.write(piece);
+      response.end();
+    });
+    expect(reply.text === text).toBe(true);
   });
 
   it('stops unzipping a reply at its limit', async () => {

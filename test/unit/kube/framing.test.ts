@@ -26,6 +26,27 @@ describe('a protobuf list', () => {
         .bytes(Buffer.concat(parts.map((part) => Buffer.from(part))))
         .finish(),
     );
+  const label = (key: string, value: string) => field(11, field(1, key), field(2, value));
+  const labelsOf = (...metadata: Buffer[]) =>
+    Object.fromEntries(
+      pod.fromWire(protobuf.Reader.create(field(2, field(1, ...metadata)).subarray(1))).metadata.labels,
+    );
+
+  it('joins entries of a map that lie apart, and leaves the map of a look-alike alone', () => {
+    expect(labelsOf(label('a', '1'), field(1, 'name'), label('b', '2'))).toEqual({ a: '1', b: '2' });
+    expect(labelsOf(label('a', '1'))).toEqual({ a: '1' });
+  });
+
+  it('never takes a value for another that it has read before', () => {
+    const value = fc.string({ unit: fc.constantFrom('a', 'b', '\0', 'é'), maxLength: 9 });
+    const long = value.map((end) => 'x'.repeat(1100) + end);
+    const property = fc.property(fc.array(fc.oneof(value, long), { minLength: 1, maxLength: 3 }), (values) => {
+      const entries = values.map((each, at) => [`k${at}`, each]);
+      expect(labelsOf(...entries.map(([key, each]) => label(key, each)))).toEqual(Object.fromEntries(entries));
+    });
+    fc.assert(property, { ...SEEDED, numRuns: 2000 });
+  });
+
   const item = (name: string) =>
     field(2, field(1, field(1, name), field(17, 'unread'.repeat(30))), field(2, field(10, 'node')));
   const START = Buffer.concat([Buffer.from('k8s\0'), field(1, field(1, 'v1'), field(2, 'PodList'))]);
