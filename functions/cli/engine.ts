@@ -1,9 +1,15 @@
 import { setFlagsFromString } from 'node:v8';
 
-/**
- * A pass lasts seconds, and the V8 of Node 20 would spend a third of that CPU time on optimising code that is barely
- * warm. This has it wait three times as long. Later versions have a cheaper compiler for such code, and no such flag.
- */
+const FOR_SHORT_RUNS = [
+  // Optimise code three times later and in smaller pieces: most of it is barely warm when the pass ends.
+  '--interrupt-budget=300000',
+  '--max-inlined-bytecode-size-cumulative=150',
+  // The heap only grows until the pass ends, so collecting it early finds little.
+  '--semi-space-growth-factor=16',
+  '--heap-growing-percent=200',
+];
+
+/** A pass lasts seconds. Later versions of V8 than Node 20's have a cheaper compiler for that, and other flags. */
 export function tuneForShortRuns(): void {
-  if (process.versions.v8.startsWith('11.')) setFlagsFromString('--interrupt-budget=400000');
+  if (process.versions.v8.startsWith('11.')) setFlagsFromString(FOR_SHORT_RUNS.join(' '));
 }

@@ -42,7 +42,7 @@ async function render(result: Result, flags: Flags): Promise<string> {
 /** False when nobody reads standard output any more. */
 export async function print({ flags, log }: Invocation, result: Result): Promise<boolean> {
   const rendered = await render(result, flags);
-  log.clearProgress();
+  log.flush();
   return stillRead(write(process.stdout, `${rendered}\n`));
 }
 

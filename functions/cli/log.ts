@@ -3,6 +3,8 @@ import { toJson, visible } from './escape.ts';
 
 const VERBOSITY = { error: 0, warning: 0, info: 1, debug: 4 } as const;
 const PROGRESS_EVERY_MS = 100;
+/** Each write to a pipe wakes its reader, so lines about single pods are gathered for this long. */
+const GATHER_MS = 50;
 const CLEAR_LINE = '\r\u001b[K';
 
 type Fields = Record<string, unknown>;
@@ -20,6 +22,8 @@ function formatField([key, value]: [string, unknown]): string {
 /** Log lines, and on a terminal one line of progress that each of them clears first. */
 export class StreamLog implements Log {
   private progressShownMs: number | undefined;
+  private gathered = '';
+  private timer: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly stream: LogStream,
@@ -52,23 +56,33 @@ export class StreamLog implements Log {
     this.stream.write(CLEAR_LINE + `${visible(line)}…`.slice(0, (this.stream.columns || 80) - 1));
   };
 
-  clearProgress(): void {
+  /** Call it before anything else is written, and before the process ends. */
+  readonly flush = (): void => {
+    this.clearProgress();
+    clearTimeout(this.timer);
+    if (this.gathered) this.stream.write(this.gathered);
+    [this.gathered, this.timer] = ['', undefined];
+  };
+
+  private clearProgress(): void {
     if (this.progressShownMs !== undefined) this.stream.write(CLEAR_LINE);
     this.progressShownMs = undefined;
   }
 
   private emit(level: keyof typeof VERBOSITY, message: string, fields: Fields = {}): void {
     if (VERBOSITY[level] > this.verbosity) return;
-    this.clearProgress();
+    this.gathered += `${this.lineOf(level, message, fields)}\n`;
+    if (this.stream.isTTY || VERBOSITY[level] === 0) this.flush();
+    else this.timer ??= setTimeout(this.flush, GATHER_MS);
+  }
+
+  private lineOf(level: keyof typeof VERBOSITY, message: string, fields: Fields): string {
     const time = new Date().toISOString();
-    if (this.format === 'json') {
-      this.stream.write(`${toJson({ ...fields, time, level, message })}\n`);
-      return;
-    }
+    if (this.format === 'json') return toJson({ ...fields, time, level, message });
     // An error may list several causes. They are indented, so that none can pass for a line of its own.
     const text = level === 'error' ? message.split('\n').map(visible).join('\n  ') : visible(message);
     const details = Object.entries(fields).filter(([, value]) => value !== undefined);
     const stamp = this.verbosity > 0 ? [time] : [];
-    this.stream.write(`${[...stamp, `${level}:`, text, ...details.map(formatField)].join(' ')}\n`);
+    return [...stamp, `${level}:`, text, ...details.map(formatField)].join(' ');
   }
 }

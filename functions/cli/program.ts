@@ -198,6 +198,6 @@ export async function runCommandLine(words: readonly string[]): Promise<number> 
     logFailure(log, error);
     return error instanceof InputError ? EXIT.badInput : EXIT.failure;
   } finally {
-    log.clearProgress();
+    log.flush();
   }
 }

@@ -28,7 +28,10 @@ function stopOnSignals(log: StreamLog): AbortSignal {
         firstMs = performance.now();
         log.warn(`${name}: stopping. Send it again to quit without a report.`);
         controller.abort();
-      } else if (performance.now() - firstMs > SAME_KEYSTROKE_MS) process.exit(128 + constants.signals[name]);
+      } else if (performance.now() - firstMs > SAME_KEYSTROKE_MS) {
+        log.flush();
+        process.exit(128 + constants.signals[name]);
+      }
     });
   }
   return controller.signal;

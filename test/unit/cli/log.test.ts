@@ -1,4 +1,4 @@
-import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
+import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { StreamLog } from '../../../functions/cli/log.ts';
 import { AWKWARD, AWKWARD_SHOWN } from './samples.ts';
 
@@ -9,7 +9,9 @@ function written(use: (log: StreamLog) => void, { isTTY = false, json = false, v
   const write = (more: string) => {
     text += more;
   };
-  use(new StreamLog({ isTTY, columns: 20, write }, json ? 'json' : 'text', verbosity));
+  const log = new StreamLog({ isTTY, columns: 20, write }, json ? 'json' : 'text', verbosity);
+  use(log);
+  if (!isTTY) log.flush();
   return text;
 }
 
@@ -23,6 +25,19 @@ function oneOfEach(log: StreamLog): void {
 describe('the log', () => {
   beforeEach(() => void vi.stubEnv('TERM', 'xterm'));
   afterEach(() => void vi.unstubAllEnvs());
+
+  it('gathers lines for a pipe briefly, but never a warning', () => {
+    vi.useFakeTimers();
+    onTestFinished(() => void vi.useRealTimers());
+    const writes = [];
+    const log = new StreamLog({ write: (text) => writes.push(text.match(/\w$/gm).join('')) }, 'text', 1);
+    log.info('a');
+    log.info('b');
+    vi.advanceTimersByTime(50);
+    log.info('c');
+    log.warn('d');
+    expect(writes).toEqual(['ab', 'cd']);
+  });
 
   it.each([
     [0, ['warning: w']],
