@@ -28,13 +28,18 @@ const BUILT_IN = [
   { topologyKey: HOSTNAME_LABEL, maxSkew: 3 },
   { topologyKey: ZONE_LABEL, maxSkew: 5 },
 ];
-const BUILT_IN_OPTIONS = {
+
+const builtInOver = ({ topologyKey, maxSkew }: (typeof BUILT_IN)[number], selector: Selector): SpreadConstraint => ({
+  topologyKey,
+  maxSkew,
   hard: false,
+  selector,
   matchLabelKeys: [],
   minDomains: 1,
   honoursNodeAffinity: true,
   honoursTaints: false,
-};
+});
+
 const NONE: readonly Spread[] = [];
 
 export class Spreads {
@@ -45,7 +50,8 @@ export class Spreads {
     pod.spec.spread.map((constraint) => {
       // A node that lacks the key of any constraint of the same kind is in none of their domains.
       const keys = pod.spec.spread.filter(({ hard }) => hard === constraint.hard).map(({ topologyKey }) => topologyKey);
-      return this.resolve(pod, constraint, keys);
+      const query = { namespaces: [pod.namespace], selector: narrowedSelector(constraint, pod) };
+      return this.resolve(pod.spec, constraint, query, keys);
     }),
   );
   /** The soft constraints that the scheduler gives a pod that declares none. */
@@ -57,7 +63,8 @@ export class Spreads {
     this.builtIn = memoizeByShape((pod) => {
       const selector = siblingsOf(pod);
       if (selector.length === 0) return NONE;
-      return BUILT_IN.map((builtIn) => this.resolve(pod, { ...builtIn, ...BUILT_IN_OPTIONS, selector }, []));
+      const query = { namespaces: [pod.namespace], selector };
+      return BUILT_IN.map((builtIn) => this.resolve(pod.spec, builtInOver(builtIn, selector), query, []));
     });
   }
 
@@ -65,8 +72,12 @@ export class Spreads {
     return pod.spec.spread.length === 0 ? NONE : this.resolveDeclared(pod);
   }
 
-  private resolve(pod: Pod, constraint: SpreadConstraint, requiredKeys: readonly string[]): Spread {
-    const { spec } = pod;
+  private resolve(
+    spec: PodSpec,
+    constraint: SpreadConstraint,
+    query: PodQuery,
+    requiredKeys: readonly string[],
+  ): Spread {
     const { honoursNodeAffinity, honoursTaints, maxSkew, hard, minDomains } = constraint;
     const domains = this.topology.domains(constraint.topologyKey, {
       id: `${requiredKeys}|${honoursNodeAffinity && this.affinityId(spec)}|${honoursTaints && JSON.stringify(spec.tolerations)}`,
@@ -75,7 +86,6 @@ export class Spreads {
         (!honoursNodeAffinity || acceptsNode(spec, node)) &&
         !(honoursTaints && untoleratedHardTaint(spec, node)),
     });
-    const query = { namespaces: [pod.namespace], selector: narrowedSelector(constraint, pod) };
     return getOrAdd(this.shared, `${domains.id}|${maxSkew}|${hard}|${minDomains}|${queryId(query)}`, () => ({
       constraint,
       query,

@@ -1,4 +1,4 @@
-import { getOrAdd, memoize } from '../cluster/collections.ts';
+import { getOrAdd, memoize, memoizeLast } from '../cluster/collections.ts';
 import type { Pod, PodTerm } from '../cluster/pod.ts';
 import { formatSelector, matches, type Selector } from '../cluster/selector.ts';
 import { SelectorIndex } from '../cluster/selector-index.ts';
@@ -23,7 +23,7 @@ export interface PodQuery {
 export const selects = ({ namespaces, selector }: PodQuery, pod: Pod): boolean =>
   namespaces.includes(pod.namespace) && matches(selector, pod.labels);
 
-export const queryId = ({ namespaces, selector }: PodQuery): string => `${namespaces}|${formatSelector(selector)}`;
+export const queryId = memoizeLast(({ namespaces, selector }: PodQuery) => `${namespaces}|${formatSelector(selector)}`);
 
 interface Counter {
   readonly counts: DomainCounts;
@@ -75,12 +75,12 @@ export class Topology {
     });
   }
 
-  podsOf({ namespaces, selector }: PodQuery): Pod[] {
+  readonly podsOf = memoizeLast(({ namespaces, selector }: PodQuery): readonly Pod[] => {
     const byLabel = this.ledger.index.podsByLabel();
     const [only] = namespaces;
     if (only !== undefined && namespaces.length === 1) return byLabel.select(only, selector);
     return namespaces.flatMap((namespace) => byLabel.select(namespace, selector));
-  }
+  });
 
   /** The pods that one of this pod's affinity terms is about. */
   queryOf(pod: Pod, { selector, namespaces, namespaceSelector }: PodTerm): PodQuery {

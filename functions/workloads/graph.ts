@@ -1,6 +1,6 @@
 import type { Budget, Cluster, Service } from '../cluster/cluster.ts';
 import { ClusterIndex } from '../cluster/cluster-index.ts';
-import { byName, memoize, once } from '../cluster/collections.ts';
+import { byName, memoize, memoizeLast, once } from '../cluster/collections.ts';
 import { LabelIndex } from '../cluster/label-index.ts';
 import { isFinished, type Pod } from '../cluster/pod.ts';
 import { SelectorIndex } from '../cluster/selector-index.ts';
@@ -13,7 +13,7 @@ function selecting<Item extends Service | Budget>(items: readonly Item[]): (pod:
     for (const item of items) if (item.selector) built.add(item.namespace, item.selector, item);
     return built;
   });
-  return (pod) => index().matching(pod.namespace, pod.labels).sort(byName);
+  return memoizeLast((pod) => index().matching(pod.namespace, pod.labels).sort(byName));
 }
 
 function workloadFrom(top: Owner): Workload {

@@ -31,16 +31,18 @@ export const attachLimits: Rule = ({ ledger }) => {
     });
 
   return (pod) =>
-    [...groupBy(attachmentsOf(pod), ({ driver }) => driver)].map(([driver, attachments]) => {
-      const handles = [...new Set(attachments.map(({ handle }) => handle))];
-      return {
-        rejects(node) {
-          const limit = limits.get(node.name)?.get(driver);
-          if (limit === undefined) return undefined;
-          const inUse = attachedTo(node).get(driver);
-          const added = handles.filter((handle) => !inUse?.has(handle)).length;
-          return added > 0 && (inUse?.size ?? 0) + added > limit ? 'cannot attach another volume' : undefined;
-        },
-      };
-    });
+    pod.claims.length === 0
+      ? []
+      : [...groupBy(attachmentsOf(pod), ({ driver }) => driver)].map(([driver, attachments]) => {
+          const handles = [...new Set(attachments.map(({ handle }) => handle))];
+          return {
+            rejects(node) {
+              const limit = limits.get(node.name)?.get(driver);
+              if (limit === undefined) return undefined;
+              const inUse = attachedTo(node).get(driver);
+              const added = handles.filter((handle) => !inUse?.has(handle)).length;
+              return added > 0 && (inUse?.size ?? 0) + added > limit ? 'cannot attach another volume' : undefined;
+            },
+          };
+        });
 };
