@@ -3,6 +3,7 @@ import { faults, hasControlPlane, useControlPlane, useFaultProxy } from '../../s
 import { budget, node, policy, workload } from '../../support/objects.ts';
 import {
   EVICTION_PATH,
+  eventsOn,
   evicted,
   held,
   LEASE,
@@ -18,8 +19,6 @@ describe.skipIf(!hasControlPlane())('evicting', () => {
   const plane = useControlPlane();
   const proxy = useFaultProxy(plane);
   const source = () => sourceAt(plane, proxy.url);
-  const events = async (selector: string) =>
-    (await plane.admin.request('GET', `/api/v1/events?fieldSelector=${selector}`)).items;
   const before = (step: () => Promise<unknown>) =>
     proxy.inject({ path: EVICTION_PATH, times: 1, fault: (forward) => step().then(() => forward()) });
 
@@ -37,7 +36,7 @@ describe.skipIf(!hasControlPlane())('evicting', () => {
     const uid = made.find(({ metadata }) => metadata.name === 'w0-0')?.metadata.uid;
     const sent = proxy.requests.find(({ path }) => EVICTION_PATH.test(path));
     expect(JSON.parse(sent?.body ?? '').deleteOptions).toEqual({ gracePeriodSeconds: 7, preconditions: { uid } });
-    expect(await events('source=eks-descheduler')).toMatchObject([
+    expect(await eventsOn(plane)).toMatchObject([
       { reason: 'RemovePodsViolatingNodeTaints', message: expect.stringContaining('k=v'), involvedObject: { uid } },
     ]);
     await expect.poll(async () => Object.values(await plane.placements())).toEqual(['good', 'good']);
@@ -68,7 +67,7 @@ describe.skipIf(!hasControlPlane())('evicting', () => {
 
     expect([report.status, evicted(report), held(report)]).toEqual(['completed', ['w1-0'], { [code]: ['w0-0'] }]);
     expect(proxy.requests.filter(({ path }) => path.endsWith('w0-0/eviction'))).toHaveLength(1);
-    const warnings = await events('type=Warning');
+    const warnings = await eventsOn(plane, 'type=Warning');
     expect(warnings).toMatchObject([{ reason: 'EvictionFailed', involvedObject: { name: 'w0-0' } }]);
   });
 

@@ -79,3 +79,9 @@ export async function terminating({ admin }: ControlPlane): Promise<string[]> {
 }
 
 export const leaseHolder = async ({ admin }: ControlPlane) => (await admin.get(LEASE))?.spec?.holderIdentity;
+
+/** The API server now and then records Events of its own. */
+export async function eventsOn({ admin }: ControlPlane, ...selectors: string[]) {
+  const fieldSelector = ['reportingComponent=eks-descheduler', ...selectors].join();
+  return (await admin.request('GET', `/api/v1/events?fieldSelector=${fieldSelector}`)).items;
+}

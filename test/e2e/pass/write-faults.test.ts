@@ -4,6 +4,7 @@ import {
   distantDeadline,
   ENDLESS_PATIENCE,
   EVICTION_PATH,
+  eventsOn,
   evicted,
   held,
   LEASE,
@@ -100,7 +101,7 @@ describe.skipIf(!hasControlPlane())('faults while writing', () => {
     const { deadlineMs, skipTo } = distantDeadline();
     proxy.inject({ path: FIRST, fault: faults.hang() });
     const passing = pass(source(ENDLESS_PATIENCE), { deadlineMs });
-    await waitFor('the other eviction', async () => (await plane.admin.list('Event')).length > 0 && sent(FIRST) > 0);
+    await waitFor('the other eviction', async () => (await eventsOn(plane)).length > 0 && sent(FIRST) > 0);
     skipTo(5000);
     const report = await passing;
     expect(report).toMatchObject({ status: 'partial', reason: 'DeadlineReached' });
@@ -113,7 +114,7 @@ describe.skipIf(!hasControlPlane())('faults while writing', () => {
     const { deadlineMs, skipTo } = distantDeadline();
     proxy.inject({ path: FIRST, fault: faults.hang() });
     const passing = pass(source(ENDLESS_PATIENCE), { deadlineMs });
-    await waitFor('the other Events', async () => (await plane.admin.list('Event')).length === 19);
+    await waitFor('the other Events', async () => (await eventsOn(plane)).length === 19);
     skipTo(5000);
     expect(held(await passing)).toEqual({ OutcomeUnknown: ['w0-0'] });
   });
