@@ -18,6 +18,8 @@ import type { Session } from './session.ts';
 const MOST_QUEUED = 64;
 const MAX_IN_FLIGHT = 8;
 const REFILL_AT = MAX_IN_FLIGHT / 2;
+/** Evictions that hang must not hold up the rest of the queue, or the Events that are due. */
+const REFILL_AFTER_MS = 200;
 
 const MAX_FAILURES_IN_A_ROW = 5;
 const DENIALS: readonly KubeError['name'][] = ['Unauthorized', 'CredentialsUnavailable', 'CertificateUntrusted'];
@@ -60,8 +62,9 @@ export class LiveDriver implements Driver {
     return this.settled.splice(0);
   }
 
-  /** Waits for the last answers and Events. */
+  /** Waits for the last answers and Events. Only a planner that failed leaves a queue, and that is not sent. */
   async finish(): Promise<void> {
+    this.queue.length = 0;
     await this.settle();
     await this.events.finish();
   }
@@ -74,7 +77,7 @@ export class LiveDriver implements Driver {
       const [eviction] = at >= 0 && unanswered.size < MAX_IN_FLIGHT ? queue.splice(at, 1) : [];
       if (eviction) await this.launch(eviction);
       if (!eviction || events.due >= MAX_IN_FLIGHT) events.sendDue();
-      if (!eviction) await unanswered.downTo(Math.min(REFILL_AT, unanswered.size - 1));
+      if (!eviction) await unanswered.downTo(Math.min(REFILL_AT, unanswered.size - 1), REFILL_AFTER_MS);
       // Evictions must not outrun their Events.
       await events.inFlight.downTo(MAX_IN_FLIGHT);
     } while (queue.length > 0 && !session.schedule.stop);

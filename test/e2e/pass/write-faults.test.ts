@@ -1,4 +1,6 @@
 import { describe, expect, it } from 'vitest';
+import { runPass } from '../../../functions/pass/run-pass.ts';
+import { parsePolicy } from '../../../functions/policy/load.ts';
 import { faults, hasControlPlane, useControlPlane, useFaultProxy, waitFor } from '../../support/index.ts';
 import {
   distantDeadline,
@@ -11,6 +13,7 @@ import {
   LEASE_PATH,
   leaseHolder,
   pass,
+  silentLog,
   sourceAt,
   taintedCluster,
   taintPolicy,
@@ -25,6 +28,14 @@ describe.skipIf(!hasControlPlane())('faults while writing', () => {
   const proxy = useFaultProxy(plane);
   const source = (changes = {}) => sourceAt(plane, proxy.url, changes);
   const sent = (pattern: RegExp) => proxy.requests.filter(({ path }) => pattern.test(path)).length;
+
+  /** Until the function that it returns is called. */
+  function stallEvictions(times?: number) {
+    let release = () => {};
+    const released = new Promise<void>((resolve) => (release = resolve));
+    proxy.inject({ path: EVICTION_PATH, times, fault: (forward) => released.then(() => forward()) });
+    return release;
+  }
 
   it.each([
     ['a lost reply', faults.loseReply(), ['w0-0']],
@@ -117,6 +128,34 @@ describe.skipIf(!hasControlPlane())('faults while writing', () => {
     await waitFor('the other Events', async () => (await eventsOn(plane)).length === 19);
     skipTo(5000);
     expect(held(await passing)).toEqual({ OutcomeUnknown: ['w0-0'] });
+  });
+
+  it('goes on with the queue, and its Events, while most of what is in flight hangs', async () => {
+    await plane.create(taintedCluster(20));
+    const release = stallEvictions(6);
+    const passing = pass(source(ENDLESS_PATIENCE));
+    await waitFor('the other Events', async () => (await eventsOn(plane)).length === 14).finally(release);
+    expect(evicted(await passing).sort()).toEqual(await terminating(plane));
+    expect(await eventsOn(plane)).toHaveLength(20);
+  });
+
+  it('sends nothing that was still queued when the planner fails', async () => {
+    await plane.create(taintedCluster(20));
+    const release = stallEvictions();
+    const policy = parsePolicy(taintPolicy(), 'policy');
+    const [strategy] = policy.profiles[0].strategies;
+    const { propose } = strategy;
+    const rejects = () => {
+      release();
+      throw new Error('broken');
+    };
+    strategy.propose = function* (view) {
+      for (const proposal of propose(view))
+        yield proposal.pod.name === 'w9-0' ? { ...proposal, mustFit: true, goal: { rejects } } : proposal;
+    };
+    await expect(runPass({ source: source(), policy, dryRun: false, log: silentLog })).rejects.toThrow('broken');
+    expect(await terminating(plane)).not.toContain('w8-0');
+    expect(await leaseHolder(plane)).toBeUndefined();
   });
 
   it('on a signal lets what is in flight finish, and starts nothing more', async () => {
