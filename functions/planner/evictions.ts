@@ -60,7 +60,7 @@ export class Evictions {
 
   book(candidate: Candidate, profile: Profile): Eviction {
     const { pod, home, workload, strategy, proposal, replacement } = candidate;
-    const { tally, departed, placement, input, graph, availabilityOf } = this.pass;
+    const { tally, departed, emptying, placement, input, graph, availabilityOf } = this.pass;
     const landing = landingOf(candidate);
     const onlyReplica = workload && !isFinished(pod) && availabilityOf(workload).size <= 1;
     const eviction: Eviction = {
@@ -81,6 +81,7 @@ export class Evictions {
     };
     tally.count(pod, 1);
     departed.set(pod, strategy);
+    if (proposal.together) emptying.add(home);
     bump(this.inFlightFrom, home, 1);
     const move = profile.safeguards.backOff && moveOf(candidate, this.sinceMs);
     this.made.set(eviction, { profile, home, move, unreserve: placement.reserve(pod, landing) });

@@ -83,16 +83,20 @@ class Witness implements Observer {
     if (candidate.pod !== this.pod) return;
     const checks = checksOf(run.guards, candidate);
     const held = checks.some(({ hold }) => hold);
-    // A move may be tried again while a later strategy is at work.
-    const turn = this.seen.find((seen) => seen.run === run && seen.strategy === candidate.strategy);
+    const turn = this.turnOf(run, candidate.strategy);
     // As in the report, the first hold stands unless a later proposal gets through.
     if (held && turn?.explanation.outcome === 'held') return;
     const placement = whereaboutsOf(this.pod, candidate.home, candidate.ranked, this.pass);
     amend(turn, { outcome: held ? 'held' : 'evicted', sees: candidate.proposal.reason, checks, placement });
   };
 
-  failed(message: string): void {
-    amend(this.seen.at(-1), { outcome: 'failed', sees: message });
+  failed(run: ProfileRun, strategy: Strategy, message: string): void {
+    amend(this.turnOf(run, strategy), { outcome: 'failed', sees: message });
+  }
+
+  /** Not always the latest: a move may be tried again while a later strategy is at work. */
+  private turnOf(run: ProfileRun, strategy: Strategy) {
+    return this.seen.find((seen) => seen.run === run && seen.strategy === strategy);
   }
 
   private describe(run: ProfileRun, strategy: Strategy): string {

@@ -3,6 +3,7 @@ import { memoize } from '../cluster/collections.ts';
 import { isLive, type Pod } from '../cluster/pod.ts';
 import { POD_ANNOTATIONS } from '../cluster/well-known.ts';
 import { Ledger } from '../placement/ledger.ts';
+import type { NodeState } from '../placement/node-state.ts';
 import { Placement } from '../placement/placement.ts';
 import { DEFAULT_SCORING, type Scoring } from '../placement/scoring.ts';
 import { buildGraph } from '../workloads/graph.ts';
@@ -35,6 +36,10 @@ export class PassState {
   readonly memory: Memory;
   /** Pods that are, or may be, on their way out because of this pass, and by whose proposal. */
   readonly departed = new Map<Pod, Strategy>();
+  /** Pods that could have gone, and wait for a better landing. Nothing is evicted on their account. */
+  readonly postponed = new Set<Pod>();
+  /** Nodes that a strategy has begun to empty. */
+  readonly emptying = new Set<NodeState>();
   /** Pods that the API server need not be asked about, with its answer. */
   readonly answered = new Map<Pod, Hold>();
   readonly warnings = new Set<string>();

@@ -14,7 +14,7 @@ import { ProfileRun } from './profile-run.ts';
 import type { Plan, PlanInput, Reply, Step } from './protocol.ts';
 import type { Stop } from './report.ts';
 import { backOffFindings } from './review.ts';
-import { Standby, type Turn } from './standby.ts';
+import { mayWaitFor, Standby, type Turn } from './standby.ts';
 import type { Outcome, Phase, Proposal, Proposals, Strategy } from './strategy.ts';
 
 type Steps<Result> = Generator<Step, Result, Reply>;
@@ -23,7 +23,7 @@ type Steps<Result> = Generator<Step, Result, Reply>;
 export interface Observer {
   starting(run: ProfileRun, strategy: Strategy): void;
   judging(candidate: Candidate, run: ProfileRun): void;
-  failed(message: string): void;
+  failed(run: ProfileRun, strategy: Strategy, message: string): void;
 }
 
 const PHASES: readonly Phase[] = ['deschedule', 'balance'];
@@ -47,6 +47,8 @@ export class Planner {
   private observer: Observer | undefined;
   private stop: Stop | undefined;
   private proposals = 0;
+  /** One retry may propose many pods. What it overdraws comes out of the next moves' allowance. */
+  private retryDebt = 0;
   private neededWholeCluster: boolean;
 
   constructor(input: PlanInput) {
@@ -74,11 +76,9 @@ export class Planner {
         run.profile.strategies.filter((strategy) => strategy.phase === phase).map((strategy) => ({ strategy, run })),
       ),
     );
-    // A postponed move waits at most until the strategy that had the misgivings has made its own moves.
-    const lastDoubter = turns.findLastIndex(({ strategy }) => strategy.misgivings);
     for (const [at, turn] of turns.entries()) {
       yield* this.take(turn);
-      if (at >= lastDoubter) yield* this.finishStandby();
+      if (!mayWaitFor(turns.slice(at + 1))) yield* this.finishStandby();
     }
     yield* this.ask({ kind: 'settle' });
     return this.plan();
@@ -119,10 +119,11 @@ export class Planner {
   /** Returns whether that evicted any. */
   private *retryAfter({ again }: Proposal): Steps<boolean> {
     const { departed } = this.pass;
-    const [departedBefore, enough] = [departed.size, this.proposals + MOST_RETRIES_PER_MOVE];
+    const [departedBefore, enough] = [departed.size, this.proposals + MOST_RETRIES_PER_MOVE - this.retryDebt];
     for (const retry of this.standby.affected(again, () => !this.stop && this.proposals < enough)) {
       yield* this.round(retry.again(), retry, 'retry');
     }
+    this.retryDebt = Math.max(0, this.proposals - enough);
     return departed.size !== departedBefore;
   }
 
@@ -133,7 +134,7 @@ export class Planner {
   private *consider(proposal: Proposal, turn: Turn, attempt: Attempt): Steps<Outcome> {
     const { pod } = proposal;
     const { strategy, run } = turn;
-    if (this.pass.departed.has(pod) || this.standby.isPostponed(pod)) return { evicted: false };
+    if (this.pass.departed.has(pod) || this.pass.postponed.has(pod)) return { evicted: false };
     const candidate = candidateOf(proposal, strategy, this.pass);
     const objection = this.firstObjection(candidate, run.guards);
     const outlook = objection ? 'safe' : outlookOf(candidate, run, this.pass);
@@ -195,9 +196,9 @@ export class Planner {
     return reply;
   }
 
-  private fail({ strategy, run: { profile } }: Turn, error: unknown): void {
-    this.failures.push(`${strategy.name} in profile "${profile.name}" could not run: ${messageOf(error)}`);
-    this.observer?.failed(messageOf(error));
+  private fail({ strategy, run }: Turn, error: unknown): void {
+    this.failures.push(`${strategy.name} in profile "${run.profile.name}" could not run: ${messageOf(error)}`);
+    this.observer?.failed(run, strategy, messageOf(error));
   }
 
   private plan(): Plan {

@@ -43,7 +43,7 @@ export class ProfileRun {
   }
 
   viewFor(strategy: Strategy): View {
-    const { ledger, placement, graph, scoring, input, departed, warnings } = this.pass;
+    const { ledger, placement, graph, scoring, input, departed, postponed, warnings } = this.pass;
     const { name: profile } = this.profile;
     return {
       nowMs: input.nowMs,
@@ -53,7 +53,7 @@ export class ProfileRun {
       graph,
       metrics: input.metrics ?? {},
       scoring,
-      isStaying: (pod) => !pod.terminating && !departed.has(pod),
+      isStaying: (pod) => !pod.terminating && !departed.has(pod) && !postponed.has(pod),
       evictedFrom: ({ pods }) => pods.filter((pod) => departed.get(pod) === strategy).length,
       warn: (message) => void warnings.add(`${strategy.name} in profile "${profile}": ${message}`),
       noteThresholds: (noted) => void this.thresholds.set(strategy, { profile, strategy: strategy.name, ...noted }),

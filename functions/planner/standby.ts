@@ -18,9 +18,18 @@ export interface Retry extends Turn {
 interface Waiting extends Turn {
   /** Set when it could have gone, and was put off. Its share of limits, pacing and budgets is kept for it. */
   readonly postponed: Pod | undefined;
-  /** Where a change may alter its fate. Undefined among so many nodes that no single move tells. */
+  /** Where a change sets off a retry. Undefined for a move that gets only a last try. */
   readonly nodes: ReadonlySet<NodeState> | undefined;
   changesSeen: number;
+}
+
+/**
+ * Postponed moves wait for the strategy that had the misgivings to make its own. They go ahead of any other balancing,
+ * which would count their pods where they are.
+ */
+export function mayWaitFor(turns: readonly Turn[]): boolean {
+  const next = turns.find(({ strategy }) => strategy.phase === 'balance');
+  return next?.strategy.misgivings !== undefined;
 }
 
 /**
@@ -29,15 +38,10 @@ interface Waiting extends Turn {
  */
 export class Standby {
   private readonly waiting = new Map<() => Proposals, Waiting>();
-  private readonly postponed = new Set<Pod>();
   private readonly pass: PassState;
 
   constructor(pass: PassState) {
     this.pass = pass;
-  }
-
-  isPostponed(pod: Pod): boolean {
-    return this.postponed.has(pod);
   }
 
   add({ pod, proposal: { again }, strategy }: Candidate, run: ProfileRun, how: 'held' | 'postponed'): void {
@@ -45,25 +49,26 @@ export class Standby {
     const { placement, ledger, tally } = this.pass;
     this.release(again);
     if (how === 'postponed') {
-      this.postponed.add(pod);
+      this.pass.postponed.add(pod);
       tally.count(pod, 1);
     }
     this.waiting.set(again, {
       strategy,
       run,
       postponed: how === 'postponed' ? pod : undefined,
+      // Among more nodes, no single move changes the favourite.
       nodes: placement.isScoredInFull(pod) ? placement.eligibleFor(pod).nodes : undefined,
       changesSeen: ledger.changes.length,
     });
   }
 
   /** Those whose nodes have changed since they were last tried. After a move, the oldest has first claim again. */
-  *affected(except: Proposal['again'], hasTime: () => boolean): Generator<Retry> {
+  *affected(except: Proposal['again'], mayGoOn: () => boolean): Generator<Retry> {
     const { changes } = this.pass.ledger;
     for (let known = -1; known < changes.length; ) {
       known = changes.length;
       for (const [again, waiting] of this.waiting) {
-        if (!hasTime()) return;
+        if (!mayGoOn()) return;
         const { nodes, changesSeen } = waiting;
         if (!nodes || again === except) continue;
         waiting.changesSeen = known;
@@ -82,7 +87,7 @@ export class Standby {
         if (!waiting.nodes) this.waiting.delete(again);
       }
       // These moves may have turned a held one into a postponed one.
-    } while (this.postponed.size > 0);
+    } while (this.pass.postponed.size > 0);
   }
 
   private *offer(again: () => Proposals, waiting: Waiting): Generator<Retry> {
@@ -96,6 +101,6 @@ export class Standby {
 
   private release(again: () => Proposals): void {
     const pod = this.waiting.get(again)?.postponed;
-    if (pod && this.postponed.delete(pod)) this.pass.tally.count(pod, -1);
+    if (pod && this.pass.postponed.delete(pod)) this.pass.tally.count(pod, -1);
   }
 }

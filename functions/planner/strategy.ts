@@ -39,7 +39,7 @@ export interface Proposal {
   readonly again?: () => Proposals;
 }
 
-/** For a pod that must go wherever other pods move. */
+/** Makes it a proposal that can be tried again as it is, because no other move takes away its reason. */
 export function standing(proposal: Proposal): Proposal {
   function* again(): Proposals {
     yield lasting;
@@ -66,7 +66,7 @@ export interface View {
   readonly graph: WorkloadGraph;
   readonly metrics: MetricsResults;
   readonly scoring: Scoring;
-  /** Neither terminating nor evicted in this pass. */
+  /** Not terminating, and neither evicted in this pass nor waiting to be. */
   isStaying(pod: Pod): boolean;
   /** How many pods this strategy has evicted from the node in this pass. */
   evictedFrom(node: NodeState): number;

@@ -55,13 +55,15 @@ function inEvictionOrder(pods: Pod[], spread: Spread, { placement, ledger }: Vie
   );
 }
 
+interface Repair extends Required<Pick<Proposal, 'mustFit' | 'again'>> {
+  readonly spread: Spread;
+  /** A move was counted as helping where the ledger does not show it, so a fresh count would make it twice. */
+  restsOnHope: boolean;
+}
+
 /** Takes one pod at a time from the fullest domain that has one to give, until the skew is allowed. */
-function* level(
-  spread: Spread,
-  movable: Pod[],
-  how: Required<Pick<Proposal, 'mustFit' | 'again'>>,
-  view: View,
-): Proposals {
+function* level(repair: Repair, movable: Pod[], view: View): Proposals {
+  const { spread, mustFit, again } = repair;
   const { domains, constraint } = spread;
   const { topologyKey, maxSkew } = constraint;
   const counts = spread.counts.copy();
@@ -83,13 +85,14 @@ function* level(
         if (!pod) break;
         const skew = height - floorOf(spread, counts);
         const reason = `${topologyKey}=${domain} holds ${height} matching pods, a skew of ${skew} where ${maxSkew} is allowed`;
-        const outcome = yield { pod, aim: 'rebalance', reason, goal, ...how };
+        const outcome = yield { pod, aim: 'rebalance', reason, goal, mustFit, again };
         // The next pod would meet the same landing.
         if (!outcome.evicted && outcome.postponed) return;
         if (!outcome.evicted) continue;
-        if (outcome.othersFollowed) return yield* how.again();
         // Only `benefit` refuses a move that is not expected to help. Without it, the policy hopes for the best.
         const expected = domainOf(outcome.destination);
+        repair.restsOnHope ||= !lessens(expected);
+        if (outcome.othersFollowed && !repair.restsOnHope) return yield* again();
         const fewest = counts.fewest(domains.names.length);
         const hoped = lessens(expected) ? expected : domains.names.find((name) => counts.get(name) === fewest);
         if (lessens(hoped)) counts.add(hoped, 1);
@@ -118,12 +121,16 @@ export const topologySpread = defineStrategy(
         view.isStaying(pod) && pod.nodeName && selected.has(ledger.locate(pod)) && inScope(settings, pod);
       // Zones before hosts: a move between zones can repair both, and a move between hosts seldom does.
       for (const spread of [...declared].sort((a, b) => a.domains.names.length - b.domains.names.length)) {
-        const again = function* (): Proposals {
-          if (!isViolated(spread)) return;
-          const movable = placement.topology.podsOf(spread.query).filter(isMovable);
-          yield* level(spread, movable, { mustFit: settings.topologyBalanceNodeFit ?? true, again }, view);
+        const repair: Repair = {
+          spread,
+          mustFit: settings.topologyBalanceNodeFit ?? true,
+          restsOnHope: false,
+          *again() {
+            if (repair.restsOnHope || !isViolated(spread)) return;
+            yield* level(repair, placement.topology.podsOf(spread.query).filter(isMovable), view);
+          },
         };
-        yield* again();
+        yield* repair.again();
       }
     },
     describe(pod, { placement }) {

@@ -26,7 +26,7 @@ function readWords(buffer: Uint8Array, start: number, end: number): number {
   return Math.imul(hash ^ (hash >>> 15) ^ rest, 0x9e3779b1) >>> 16;
 }
 
-function isRead(known: readonly number[], count: number): boolean {
+function matchesWords(known: readonly number[], count: number): boolean {
   if (known.length !== count) return false;
   for (let at = 0; at < count; at++) if (known[at] !== words[at]) return false;
   return true;
@@ -50,7 +50,7 @@ class Recent<T> {
     const slot = readWords(reader.buf, start, end) & (this.slots.length - 1);
     const count = ((end - start) >> 2) + 1;
     const entry = this.slots[slot];
-    if (entry && isRead(entry.words, count)) {
+    if (entry && matchesWords(entry.words, count)) {
       reader.pos = end;
       return entry.value;
     }

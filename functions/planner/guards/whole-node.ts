@@ -7,7 +7,8 @@ import { ALLOW, type Guard, hold, type Verdict } from './guard.ts';
 
 /**
  * The part of `benefit` that starts on a node only if all of it can go. The pods must fit elsewhere together, but
- * each meets limits, pacing and budgets alone: what those delay, a later pass finishes.
+ * each meets limits, pacing and budgets alone: what those delay, a later pass finishes. No other move may then refill
+ * the node.
  */
 export function wholeNode(others: readonly Guard[], pass: PassState): Guard {
   const trials = new Map<readonly Proposal[], { verdict: Verdict }>();
@@ -30,12 +31,20 @@ export function wholeNode(others: readonly Guard[], pass: PassState): Guard {
     return verdict;
   }
 
+  function refills({ replacement, ranked }: Candidate): Verdict {
+    if (pass.emptying.size === 0 || replacement.kind !== 'scheduled') return ALLOW;
+    const best = ranked()[0]?.score;
+    const refilled = ranked().find(({ node, score }) => score === best && pass.emptying.has(node));
+    return refilled && hold('NoBenefit', `the scheduler might choose ${refilled.node.name}, which is being emptied`);
+  }
+
   return {
     stage: 'placement',
     name: 'benefit for the whole node',
     judge(candidate) {
       const { together } = candidate.proposal;
-      return together ? getOrAdd(trials, together, () => ({ verdict: rehearse(together, candidate) })).verdict : ALLOW;
+      if (!together) return refills(candidate);
+      return getOrAdd(trials, together, () => ({ verdict: rehearse(together, candidate) })).verdict;
     },
   };
 }

@@ -1,14 +1,15 @@
 import { describe, expect, it } from 'vitest';
 import { explainPod } from '../../../functions/planner/explain.ts';
-import { planPass } from '../../../functions/planner/planner.ts';
+import { driveDry, Planner, planPass } from '../../../functions/planner/planner.ts';
 import { node, pod, workload } from '../../support/objects.ts';
-import { planInput, planOf, requiring, spreadOver, ZONE } from '../../support/planning.ts';
+import { avoiding, planInput, planOf, requiring, spreadOver, times, ZONE } from '../../support/planning.ts';
 
 const cores = (count) => ({ cpu: String(count), memory: `${count * 4}Gi` });
 const big = (name, options = {}) => node(name, { ...cores(100), zone: 'z', ...options });
 const ballast = (on, count) => pod(`ballast-${on}`, { node: on, ...cores(count) });
 const TAINTS = { RemovePodsViolatingNodeTaints: {} };
 const DUPLICATES = { RemoveDuplicates: {} };
+const SPREAD = { RemovePodsViolatingTopologySpreadConstraint: {} };
 
 /** Its declared spread replaces the scheduler's built-in one, so only load decides between the nodes of a zone. */
 const zonal = (name, homes, count) =>
@@ -62,6 +63,54 @@ describe('a move that was held for its landing', () => {
     ]);
     expect(inOrder(planOf([full, busy], { ...TAINTS, ...DUPLICATES }))).toEqual(['job-0>b', 'api-0>a']);
   });
+
+  it('does not take the room on a node that is being emptied', () => {
+    const objects = [
+      full.slice(0, 3),
+      workload('api', ['old'], { ...cores(90), spec: requiring('pool', 'x') }),
+      workload('job', ['a'], cores(15)),
+      ballast('b', 60),
+    ];
+    const plan = planOf(objects, { ...TAINTS, HighNodeUtilization: { thresholds: { cpu: 20 } } });
+    expect([inOrder(plan), plan.codes]).toEqual([['job-0>b'], { 'api-0': 'NoRoom' }]);
+  });
+
+  it('costs work in proportion to the moves, however many pods it proposes', () => {
+    const stuck = workload('stuck', times(400, 'a'), {
+      ...cores(0.1),
+      spec: { topologySpreadConstraints: [spreadOver(ZONE, 'stuck')] },
+    });
+    const pairs = Array.from({ length: 40 }, (_, at) => workload(`pair${at}`, ['a', 'a'], { cpu: '0', memory: '0' }));
+    const nodes = [big('a', { pods: 1000 }), big('b', { zone: 'y' }), ballast('b', 100)];
+    let judged = 0;
+    const observer = { starting() {}, judging: () => judged++, failed() {} };
+    const planner = new Planner(planInput([nodes, stuck, pairs], { ...SPREAD, ...DUPLICATES }));
+    const { evictions } = driveDry(planner.steps(observer));
+    expect(evictions.map(({ workload }) => workload)).toEqual(
+      expect.arrayContaining(['ReplicaSet/pair0', 'ReplicaSet/pair39']),
+    );
+    expect(judged).toBeLessThan(4 * 400 + 40 * 65);
+  });
+
+  it('does not repeat a spread move whose landing is only hoped for', () => {
+    const nodes = [
+      big('a', { zone: 'a' }),
+      big('a2', { zone: 'a', ...cores(60) }),
+      big('b', { zone: 'b' }),
+      ballast('b', 95),
+    ];
+    const spread = spreadOver(ZONE, 'web', { whenUnsatisfiable: 'ScheduleAnyway' });
+    const web = workload('web', times(4, 'a'), {
+      ...cores(10),
+      spec: { schedulerName: 'other', topologySpreadConstraints: [spread] },
+    });
+    const api = workload('api', ['old'], cores(65));
+    const args = { constraints: ['ScheduleAnyway'], topologyBalanceNodeFit: false };
+    const plugins = { ...TAINTS, RemovePodsViolatingTopologySpreadConstraint: args };
+    const safeguards = { room: { allowUnknown: true }, pacing: false };
+    const plan = planOf([big('old', { zone: 'a', taints: ['k'] }), nodes, web, api], plugins, { top: { safeguards } });
+    expect(plan.evicted).toEqual(['web-0', 'api-0', 'web-1']);
+  });
 });
 
 describe('a move that would stack replicas', () => {
@@ -77,6 +126,22 @@ describe('a move that would stack replicas', () => {
 
   it('is made all the same when none of them helps', () => {
     expect(inOrder(planOf([nodes, web], both))).toEqual(['web-0>a']);
+  });
+
+  it('frees the pod that it is in conflict with', () => {
+    const shy = workload('shy', ['old'], {
+      spec: { ...avoiding('web'), tolerations: [{ operator: 'Exists' }] },
+    });
+    const plugins = { ...both, RemovePodsViolatingInterPodAntiAffinity: {} };
+    expect(planOf([nodes, web, shy], plugins).evicted).toEqual(['web-0']);
+  });
+
+  it('goes before the nodes are weighed', () => {
+    const tolerant = workload('job', ['old'], { ...cores(50), spec: { tolerations: [{ operator: 'Exists' }] } });
+    const low = { LowNodeUtilization: { thresholds: { cpu: 20 }, targetThresholds: { cpu: 52 } } };
+    const objects = [nodes.slice(0, 2), big('b'), ballast('b', 5), tolerant, zonal('web', ['old', 'a'], 3)];
+    const roomy = [...objects, big('c', cores(200)), ballast('c', 20)];
+    expect(planOf(roomy, { ...TAINTS, ...low, ...DUPLICATES }).evicted).toEqual(['web-0']);
   });
 
   it('keeps its place under a limit', () => {
@@ -124,8 +189,7 @@ describe('the order of moves', () => {
   it('repairs a spread from the fullest node of the domain', () => {
     const nodes = ['a1', 'a2', 'b1'].map((name) => big(name, { zone: name[0] }));
     const web = workload('web', ['a1', 'a2'], { spec: { topologySpreadConstraints: [spreadOver(ZONE, 'web')] } });
-    const evictedWith = (on) =>
-      planOf([nodes, web, ballast(on, 50)], { RemovePodsViolatingTopologySpreadConstraint: {} }).evicted;
+    const evictedWith = (on) => planOf([nodes, web, ballast(on, 50)], SPREAD).evicted;
     expect([evictedWith('a1'), evictedWith('a2')]).toEqual([['web-0'], ['web-1']]);
   });
 });
