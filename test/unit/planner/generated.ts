@@ -18,6 +18,16 @@ const nodes = fc
   )
   .map((all) => all.map((options, at) => node(`n${at}`, options)));
 
+/** Only where room is plenty does a move off a tainted node wait for a better landing. */
+const roomyNodes = fc
+  .array(fc.record({ cpu: fc.constantFrom('16', '32'), zone: fc.constantFrom('a', 'b') }), {
+    minLength: 4,
+    maxLength: 4,
+  })
+  .map((all) =>
+    all.map((options, at) => node(`n${at}`, { ...options, memory: '64Gi', taints: at === 0 ? ['k'] : [] })),
+  );
+
 const SPECS = [
   () => ({}),
   (name) => avoiding(name),
@@ -56,16 +66,17 @@ const workloads = fc.array(
 );
 
 /** Protected pods have names that start with `safe`. */
-export const clusters = fc.tuple(nodes, workloads).map(([all, described]) => [
-  ...all,
-  ...described.flatMap(({ homes, namespace, cpu, specOf, state, protection, allowed, waiting }, at) => {
-    const name = `${protection ? 'safe' : 'w'}${at}`;
-    const on = [...homes.map((home) => `n${home % all.length}`), ...(waiting ? [undefined] : [])];
-    const options = { namespace, cpu, ...state, ...protection, spec: { ...specOf(name), ...protection?.spec } };
-    const budgets = allowed === undefined ? [] : [budget(name, { namespace, allowed, pods: homes.length + 2 })];
-    return [...workload(name, on, options), ...budgets];
-  }),
-]);
+const clustersOn = (someNodes) =>
+  fc.tuple(someNodes, workloads).map(([all, described]) => [
+    ...all,
+    ...described.flatMap(({ homes, namespace, cpu, specOf, state, protection, allowed, waiting }, at) => {
+      const name = `${protection ? 'safe' : 'w'}${at}`;
+      const on = [...homes.map((home) => `n${home % all.length}`), ...(waiting ? [undefined] : [])];
+      const options = { namespace, cpu, ...state, ...protection, spec: { ...specOf(name), ...protection?.spec } };
+      const budgets = allowed === undefined ? [] : [budget(name, { namespace, allowed, pods: homes.length + 2 })];
+      return [...workload(name, on, options), ...budgets];
+    }),
+  ]);
 
 const affinityTypes = ['required', 'preferred'].map((kind) => `${kind}DuringSchedulingIgnoredDuringExecution`);
 
@@ -81,24 +92,44 @@ const STRATEGIES = Object.entries({
   HighNodeUtilization: { thresholds: { cpu: 40 } },
 });
 
-const profiles = fc
-  .array(fc.tuple(fc.shuffledSubarray(STRATEGIES, { minLength: 1 }), fc.boolean(), rarely('pool=x')), {
-    minLength: 1,
-    maxLength: 2,
-  })
-  .map((all) =>
-    all.map(([chosen, nodeFit, nodeSelector], at) =>
-      profile(`p${at}`, { DefaultEvictor: { nodeFit }, ...Object.fromEntries(chosen) }, { nodeSelector }),
-    ),
-  );
+const profilesWith = (always) =>
+  fc
+    .array(fc.tuple(fc.shuffledSubarray(STRATEGIES, { minLength: 1 }), fc.boolean(), rarely('pool=x')), {
+      minLength: 1,
+      maxLength: 2,
+    })
+    .map((all) =>
+      all.map(([chosen, nodeFit, nodeSelector], at) =>
+        profile(`p${at}`, { DefaultEvictor: { nodeFit }, ...Object.fromEntries(chosen), ...always }, { nodeSelector }),
+      ),
+    );
 
 const limit = fc.option(fc.nat(4), { freq: 2, nil: undefined }).chain((most) => fc.constantFrom(most, undefined));
 
-export const policies = fc.record({
-  profiles,
-  top: fc.record({
-    maxNoOfPodsToEvictTotal: limit,
-    maxNoOfPodsToEvictPerNode: limit,
-    maxNoOfPodsToEvictPerNamespace: limit,
-  }),
-});
+const policiesWith = (always) =>
+  fc.record({
+    profiles: profilesWith(always),
+    top: fc.record({
+      maxNoOfPodsToEvictTotal: limit,
+      maxNoOfPodsToEvictPerNode: limit,
+      maxNoOfPodsToEvictPerNamespace: limit,
+    }),
+  });
+
+/** Its spread replaces the scheduler's own, so a replacement may well land beside its sibling. */
+const pairs = fc.array(fc.integer({ min: 1, max: 3 }), { minLength: 2, maxLength: 4 }).map((homes) =>
+  homes.flatMap((home, at) =>
+    workload(`pair${at}`, ['n0', `n${home}`], {
+      cpu: '100m',
+      spec: { topologySpreadConstraints: [spreadOver(ZONE, `pair${at}`, { maxSkew: 3 })] },
+    }),
+  ),
+);
+
+const roomyClusters = fc.tuple(clustersOn(roomyNodes), pairs).map((parts) => parts.flat());
+
+/** A cluster's objects and a policy. */
+export const scenarios = fc.oneof(
+  fc.tuple(clustersOn(nodes), policiesWith({})),
+  fc.tuple(roomyClusters, policiesWith({ RemovePodsViolatingNodeTaints: {}, RemoveDuplicates: {} })),
+);

@@ -5,12 +5,12 @@ import { podId } from '../../../functions/cluster/pod.ts';
 import { explainPod } from '../../../functions/planner/explain.ts';
 import { planDry } from '../../../functions/planner/planner.ts';
 import { planInput } from '../../support/planning.ts';
-import { clusters, policies } from './generated.ts';
+import { scenarios } from './generated.ts';
 
 /** `check` gets a plan. The runs together must evict plenty, or the property would hold for no reason. */
 function forAllPlans(numRuns, check) {
   let evictions = 0;
-  const property = fc.property(clusters, policies, (objects, { profiles, top }) => {
+  const property = fc.property(scenarios, ([objects, { profiles, top }]) => {
     const input = planInput(objects, profiles, { top });
     const plan = planDry(input);
     evictions += plan.evictions.length;
