@@ -4,7 +4,7 @@ import { atLeast, benchmarkCommand, conditions, FEWEST_NODES, peerOf, type Share
 import type { ShapeName } from './generator/layout.ts';
 import { DRIFT, type Drift } from './outcomes/drift.ts';
 import { type Outcome, observePasses, type Pass, stayedPending, type Waste } from './outcomes/passes.ts';
-import { runOurs, runPeer } from './programs.ts';
+import { MEND, runOurs, runPeer } from './programs.ts';
 import { onCluster } from './stage.ts';
 import { type Cell, figure, table, verdict } from './table.ts';
 
@@ -58,8 +58,8 @@ const ourPass: Pass = async (kubeconfig) => (await runOurs('run', kubeconfig, 't
 const peerPass: Pass | undefined =
   peer &&
   (async (kubeconfig) => {
-    if ((await runPeer(peer, kubeconfig, 'typical')).unfinished)
-      throw new Error('The peer needs a higher --peer-limit.');
+    const { outOf } = await runPeer(peer, kubeconfig, 'typical');
+    if (outOf) throw new Error(`The peer needs ${MEND[outOf]}.`);
     return [];
   });
 

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { freemem, totalmem } from 'node:os';
 import type { Report } from '../../functions/planner/report.ts';
 import { CLI } from '../support/cli.ts';
 import { flags, runCommand, type SpawnOptions, scratchFile } from '../support/processes.ts';
@@ -10,33 +11,46 @@ export interface Cost {
   wallS: number;
   cpuS: number;
   peakMb: number;
-  /** It was ended at its time limit, so the figures are lower bounds. */
-  unfinished: boolean;
+  /** What it had run out of when it was ended. The figures are then lower bounds. */
+  outOf?: 'time' | 'memory';
+}
+
+export const MEND = { time: 'a higher --peer-limit', memory: 'a machine with more memory' };
+
+interface Limits {
+  limitS?: number;
+  /** The program is ended once the machine has less than this available. */
+  reserveBytes?: number;
 }
 
 const WRITE_PID = 'echo $$ > "$0"; exec "$@"';
+const WATCH_EVERY_MS = 250;
 
 export async function measure(
   command: string[],
-  { limitS, env }: SpawnOptions & { limitS?: number } = {},
+  { limitS = Infinity, reserveBytes = 0, env }: SpawnOptions & Limits = {},
 ): Promise<Cost & { stdout: string }> {
   const [usageFile, pidFile] = [scratchFile('usage', ''), scratchFile('pid', '')];
-  let unfinished = false;
-  // Only the program is ended, so that `time` lives to report on it.
-  const end = () => {
-    unfinished = true;
-    process.kill(Number.parseInt(readFileSync(pidFile, 'utf8'), 10), 'SIGKILL');
-  };
-  const timer = limitS === undefined ? undefined : setTimeout(end, limitS * 1000);
   const timed = ['--format=%U %S %M', `--output=${usageFile}`, 'sh', '-c', WRITE_PID, pidFile, ...command];
   const time = requireTool('time');
   const startedMs = performance.now();
-  const { code, stdout, stderr } = await runCommand(time, timed, { env });
-  const wallS = (performance.now() - startedMs) / 1000;
-  clearTimeout(timer);
-  if (code !== 0 && !unfinished) throw new Error(`${command.join(' ')} exited with ${code}:\n${stderr.slice(-3000)}`);
+  const elapsedS = () => (performance.now() - startedMs) / 1000;
+  let outOf: Cost['outOf'];
+  const watch = setInterval(() => {
+    const pid = Number.parseInt(readFileSync(pidFile, 'utf8'), 10);
+    if (!pid) return;
+    if (elapsedS() > limitS) outOf = 'time';
+    else if (freemem() < reserveBytes) outOf = 'memory';
+    else return;
+    clearInterval(watch);
+    // Only the program is ended, so that `time` lives to report on it.
+    process.kill(pid, 'SIGKILL');
+  }, WATCH_EVERY_MS);
+  const { code, stdout, stderr } = await runCommand(time, timed, { env }).finally(() => clearInterval(watch));
+  const wallS = elapsedS();
+  if (code !== 0 && !outOf) throw new Error(`${command.join(' ')} exited with ${code}:\n${stderr.slice(-3000)}`);
   const [userS = 0, systemS = 0, peakKb = 0] = readFileSync(usageFile, 'utf8').trim().split(/\s/).slice(-3).map(Number);
-  return { wallS, cpuS: userS + systemS, peakMb: peakKb / 1024, unfinished, stdout };
+  return { wallS, cpuS: userS + systemS, peakMb: peakKb / 1024, outOf, stdout };
 }
 
 export interface Peer {
@@ -60,6 +74,7 @@ export async function runOurs(command: 'run' | 'plan', kubeconfig: string, polic
 
 export async function runPeer({ path, limitS }: Peer, kubeconfig: string, policy: PolicyName): Promise<Cost> {
   const command = [path, ...passFlags(kubeconfig, policy), '--secure-port=0'];
-  const { stdout: _stdout, ...cost } = await measure(command, { limitS });
+  // On the largest cluster the peer can fill the machine, and the kernel would then end the API server.
+  const { stdout: _stdout, ...cost } = await measure(command, { limitS, reserveBytes: totalmem() / 20 });
   return cost;
 }

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { measure } from '../bench/programs.ts';
 import { cliReport, hasControlPlane, hasTools, REPOSITORY, runCommand, scratchFolder } from '../support/index.ts';
 
 async function bench(name: string, ...args: string[]) {
@@ -8,6 +9,22 @@ async function bench(name: string, ...args: string[]) {
   expect(code, stderr).toBe(0);
   return stdout;
 }
+
+describe.skipIf(!hasTools('time'))('a measured program', () => {
+  it.each([
+    ['time', { limitS: 0 }],
+    ['memory', { reserveBytes: Infinity }],
+  ])('is ended when it runs out of %s, and its cost so far is kept', async (outOf, limits) => {
+    const cost = await measure(['sleep', '600'], limits);
+    expect(cost.outOf).toBe(outOf);
+    expect(cost.peakMb).toBeGreaterThan(0);
+  });
+
+  it('runs to its end within the limits', async () => {
+    const cost = await measure(['sh', '-c', 'sleep 0.6; echo done'], { limitS: 600, reserveBytes: 1 });
+    expect(cost).toMatchObject({ outOf: undefined, stdout: 'done\n' });
+  });
+});
 
 describe.skipIf(!hasControlPlane() || !hasTools('time', 'moto', 'node24'))('the benchmarks, at a tiny size', () => {
   it('measure every row of cost', async () => {

@@ -1,6 +1,6 @@
 import { type ClusterSpec, watchedAmong } from '../generator/cluster.ts';
 import type { ShapeName } from '../generator/layout.ts';
-import type { Cost, Peer } from '../programs.ts';
+import { type Cost, MEND, type Peer } from '../programs.ts';
 import { type Cell, figure, table, verdict } from '../table.ts';
 import type { Lab } from './lab.ts';
 import { bundleBytes, coldInvocation } from './lambda.ts';
@@ -23,7 +23,7 @@ type Measure = keyof typeof MEASURES;
 const SIDE_BY_SIDE = ['Measure', 'Upstream', 'Ours', 'Ratio', 'Target', 'Result'];
 
 const shown = (cost: Cost | undefined, measure: Measure) =>
-  cost ? `${figure(cost[measure])}${cost.unfinished ? ', unfinished' : ''}` : '';
+  cost ? `${figure(cost[measure])}${cost.outOf ? `, out of ${cost.outOf}` : ''}` : '';
 
 /** `divisors` holds, for each measure with a target, how many times less than upstream we may use. */
 function sideBySide(ours: Cost, theirs: Cost | undefined, divisors: Partial<Record<Measure, number>>): Cell[][] {
@@ -33,7 +33,7 @@ function sideBySide(ours: Cost, theirs: Cost | undefined, divisors: Partial<Reco
     const divisor = divisors[measure];
     if (!divisor) return cells;
     const held = ratio === undefined ? undefined : ratio * divisor <= 1;
-    const result = theirs?.unfinished && !held ? 'needs a higher --peer-limit' : verdict(held);
+    const result = theirs?.outOf && !held ? `the peer needs ${MEND[theirs.outOf]}` : verdict(held);
     return [...cells, `at most ${figure(1 / divisor)}`, result];
   });
 }
