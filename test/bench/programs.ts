@@ -36,16 +36,18 @@ export async function measure(
   const startedMs = performance.now();
   const elapsedS = () => (performance.now() - startedMs) / 1000;
   let outOf: Cost['outOf'];
-  const watch = setInterval(() => {
+  const endIfOverLimit = () => {
+    const lacking = elapsedS() > limitS ? 'time' : freemem() < reserveBytes ? 'memory' : undefined;
+    if (!lacking) return;
     const pid = Number.parseInt(readFileSync(pidFile, 'utf8'), 10);
+    // The shell may not have written it yet.
     if (!pid) return;
-    if (elapsedS() > limitS) outOf = 'time';
-    else if (freemem() < reserveBytes) outOf = 'memory';
-    else return;
+    outOf = lacking;
     clearInterval(watch);
     // Only the program is ended, so that `time` lives to report on it.
     process.kill(pid, 'SIGKILL');
-  }, WATCH_EVERY_MS);
+  };
+  const watch = limitS < Infinity || reserveBytes > 0 ? setInterval(endIfOverLimit, WATCH_EVERY_MS) : undefined;
   const { code, stdout, stderr } = await runCommand(time, timed, { env }).finally(() => clearInterval(watch));
   const wallS = elapsedS();
   if (code !== 0 && !outOf) throw new Error(`${command.join(' ')} exited with ${code}:\n${stderr.slice(-3000)}`);
