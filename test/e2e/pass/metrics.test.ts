@@ -76,11 +76,12 @@ describe.skipIf(!hasControlPlane() || !hasTools('prometheus'))('real usage', () 
 
   it('comes from Prometheus, leaves out a node without data, and is kept by a snapshot', async () => {
     const text = byPrometheus({ url: `${prometheus.url}/` });
-    const report = await plan(text);
+    const options = { policy: text, dryRun: true, nowMs: Date.now() };
+    const report = await pass(sourceAt(plane), options);
     expect(report.evictions).toMatchObject([{ name: 'web-0', destination: 'cold' }]);
     expect(report.warnings).toEqual([expect.stringContaining('unmeasured')]);
     const snapshotFile = await saveSnapshot(sourceAt(plane), text);
-    expect(untimed(await pass({ snapshotFile }, { policy: text, dryRun: true }))).toEqual(untimed(report));
+    expect(untimed(await pass({ snapshotFile }, options))).toEqual(untimed(report));
   });
 
   it.each([
@@ -161,9 +162,11 @@ describe.skipIf(!hasControlPlane() || !hasTools('prometheus'))('real usage', () 
     await plane.registerApi('metrics.k8s.io', 'v1beta1', server.port);
 
     await expect.poll(async () => (await plan(BY_METRICS_SERVER)).status).toBe('completed');
-    const report = await plan(BY_METRICS_SERVER);
+    // One clock for both plans, because a reason gives the failed pod's age.
+    const options = { policy: BY_METRICS_SERVER, dryRun: true, nowMs: Date.now() };
+    const report = await pass(sourceAt(plane), options);
     expect([evicted(report), report.warnings]).toEqual([['done-0', 'web-0'], [expect.stringContaining('unmeasured')]]);
     const snapshotFile = await saveSnapshot(sourceAt(plane), BY_METRICS_SERVER);
-    expect(untimed(await pass({ snapshotFile }, { policy: BY_METRICS_SERVER, dryRun: true }))).toEqual(untimed(report));
+    expect(untimed(await pass({ snapshotFile }, options))).toEqual(untimed(report));
   });
 });
