@@ -1,6 +1,6 @@
 import { GetProductsCommand, PricingClient } from '@aws-sdk/client-pricing';
 import pLimit from 'p-limit';
-import { z } from 'zod';
+import * as z from 'zod';
 import { getOrAdd } from '../cluster/collections.ts';
 import { messageOf } from '../cluster/errors.ts';
 import { jsonIn } from '../cluster/json.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { jsonIn } from '../cluster/json.ts';
 import type { Pod } from '../cluster/pod.ts';
 import { POD_ANNOTATIONS, TEMPLATE_HASH_LABEL } from '../cluster/well-known.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { SurgeSettings } from '../planner/settings.ts';
 import { duration } from '../strategies/arguments.ts';
 import { flagOr } from './safeguards.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Pod } from '../cluster/pod.ts';
 import type { NodeState } from '../placement/node-state.ts';
 import { defineStrategy } from '../planner/strategy.ts';

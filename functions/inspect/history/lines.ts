@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { jsonIn } from '../../cluster/json.ts';
 import { parseTime } from '../../cluster/time.ts';
 import { ORPHAN_EVICTED } from '../../execute/actions/release.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { byName, compareText, groupBy } from '../../cluster/collections.ts';
 import { formatDuration } from '../../cluster/duration.ts';
 import { byImportance } from '../../cluster/eviction-order.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { percent, positiveDuration, waitingTime } from '../arguments.ts';
 import { DEFAULT_TAINT_MS } from '../packing.ts';
 import { nodeScopeArgs } from '../utilisation.ts';
