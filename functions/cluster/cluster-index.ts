@@ -58,11 +58,11 @@ export class ClusterIndex {
   }
 
   /** The pod's own controller, if it is of a kind that we read. */
-  controllerOf({ namespace, controller }: Pod): Controller | undefined {
+  readonly controllerOf = memoizeLast(({ namespace, controller }: Pod): Controller | undefined => {
     const found = controller && this.controllers().get(`${namespace}/${controller.kind}/${controller.name}`);
     // A custom kind may borrow a built-in's name.
     return controller?.group.includes('.') && controller.group !== found?.group ? undefined : found;
-  }
+  });
 
   /** The pod as the scheduler will see its replacement. It is the pod itself unless the template asks for more. */
   readonly asReplaced = memoizeLast((pod: Pod): Pod => {

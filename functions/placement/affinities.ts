@@ -72,7 +72,7 @@ export class Affinities {
 
   private findPulls(pod: Pod): Pull[] {
     return [
-      ...pod.spec.preferredPodTerms.map(({ term, weight }) => ({ ...this.selectedBy(pod, term), weight })),
+      ...pod.spec.preferredPodTerms.map(({ term, weight }) => ({ weight, ...this.selectedBy(pod, term) })),
       ...this.residents().pulling.selecting(pod),
     ];
   }
@@ -97,15 +97,15 @@ export class Affinities {
     const carriedBy = memoizeByShape((pod) => {
       const { requiredAntiAffinity, preferredPodTerms, requiredAffinity } = pod.spec;
       const bars = requiredAntiAffinity.flatMap((term) =>
-        partsOf(topology.queryOf(pod, term)).map((part) => ({ ...carriersOf('barring', part, term), sign: part.sign })),
+        partsOf(topology.queryOf(pod, term)).map((part) => ({ sign: part.sign, ...carriersOf('barring', part, term) })),
       );
       const pulls = [
         ...preferredPodTerms,
         ...requiredAffinity.map((term) => ({ term, weight: REQUIRED_AFFINITY_WEIGHT })),
       ].flatMap(({ term, weight }) =>
         partsOf(topology.queryOf(pod, term)).map((part) => ({
-          ...carriersOf('pulling', part, term, part.sign * weight),
           sign: 1,
+          ...carriersOf('pulling', part, term, part.sign * weight),
         })),
       );
       return [...bars, ...pulls];

@@ -40,7 +40,7 @@ export class Ledger {
 
   constructor(index: ClusterIndex) {
     this.index = index;
-    this.nodes = index.nodes.map((node) => new NodeState(node));
+    this.nodes = index.nodes.map((node, position) => new NodeState(node, position));
     this.byName = new Map(this.nodes.map((state) => [state.name, state]));
     for (const pod of index.pods) {
       const home = this.homeOf(pod);
@@ -149,10 +149,7 @@ export class Ledger {
   private count(pod: Pod, sign: 1 | -1): void {
     const node = this.locate(pod);
     if (!node) return;
-    if (node !== this.homeOf(pod) || this.added.has(pod)) {
-      if (sign > 0) node.arrivals.push(pod);
-      else node.arrivals.splice(node.arrivals.indexOf(pod), 1);
-    }
+    if (node !== this.homeOf(pod) || this.added.has(pod)) node.noteArrival(pod, sign);
     node.count(this.seats.get(pod)?.size ?? pod, sign);
     if (!this.glancing) this.changes.push(node);
     for (const watcher of this.watchers) watcher(pod, node, sign);

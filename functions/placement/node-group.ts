@@ -1,4 +1,3 @@
-import { compareText } from '../cluster/collections.ts';
 import type { Pod } from '../cluster/pod.ts';
 import { type NodeState, requestOf } from './node-state.ts';
 
@@ -11,8 +10,7 @@ interface Member {
 const fullnessOf = (node: NodeState): number =>
   node.scoredCpu / (node.cpuCapacity || 1) + node.scoredMemory / (node.memoryCapacity || 1);
 
-const emptiestFirst = (a: Member, b: Member): number =>
-  a.fullness - b.fullness || compareText(a.node.name, b.node.name);
+const emptiestFirst = (a: Member, b: Member): number => a.fullness - b.fullness || a.node.position - b.node.position;
 
 /** Nodes that a pod has no reason to tell apart but their load and their residents, kept in order of load. */
 export class NodeGroup {

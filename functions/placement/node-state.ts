@@ -8,10 +8,14 @@ export class NodeState {
   /** It carries our packing taint, or will. */
   tainted: boolean;
   readonly name: string;
+  /** Its place in order of name, which breaks ties far more cheaply than names that begin alike. */
+  readonly position: number;
   /** Every pod that was bound to it when the cluster was read, finished ones too. */
   readonly pods: Pod[] = [];
   /** The pods that have a reservation here. */
   readonly arrivals: Pod[] = [];
+  /** Those of them that wait for this node by the scheduler's nomination. */
+  readonly nominees: Pod[] = [];
   readonly cpuCapacity: number;
   readonly memoryCapacity: number;
   readonly podCapacity: number;
@@ -22,23 +26,33 @@ export class NodeState {
   scoredMemory = 0;
   private readonly others = new Map<string, number>();
 
-  constructor(node: Node) {
+  constructor(node: Node, position: number) {
     this.node = node;
     this.tainted = node.taints.some(isPackingTaint);
     this.name = node.name;
-    this.cpuCapacity = this.capacity('cpu');
-    this.memoryCapacity = this.capacity('memory');
+    this.position = position;
+    this.cpuCapacity = node.allocatable.get('cpu') ?? 0;
+    this.memoryCapacity = node.allocatable.get('memory') ?? 0;
     this.podCapacity = this.capacity('pods');
   }
 
   capacity(resource: string): number {
-    return this.node.allocatable.get(resource) ?? 0;
+    if (resource === 'cpu') return this.cpuCapacity;
+    return resource === 'memory' ? this.memoryCapacity : (this.node.allocatable.get(resource) ?? 0);
   }
 
   requested(resource: string): number {
     if (resource === 'cpu') return this.cpu;
     if (resource === 'memory') return this.memory;
     return resource === 'pods' ? this.podCount : (this.others.get(resource) ?? 0);
+  }
+
+  noteArrival(pod: Pod, sign: 1 | -1): void {
+    const nominated = pod.nodeName === undefined && pod.nominatedNode === this.name;
+    for (const pods of nominated ? [this.arrivals, this.nominees] : [this.arrivals]) {
+      if (sign > 0) pods.push(pod);
+      else pods.splice(pods.indexOf(pod), 1);
+    }
   }
 
   count({ spec }: Pod, sign: 1 | -1): void {

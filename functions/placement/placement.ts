@@ -1,4 +1,3 @@
-import { compareText } from '../cluster/collections.ts';
 import { ifInTime } from '../cluster/effort.ts';
 import type { Pod } from '../cluster/pod.ts';
 import type { Selector } from '../cluster/selector.ts';
@@ -155,7 +154,7 @@ export class Placement implements Surroundings {
       });
       if (fits) found.push({ node, score: 0 });
     }
-    return found.sort((a, b) => compareText(a.node.name, b.node.name));
+    return found.sort((a, b) => a.node.position - b.node.position);
   }
 
   /** New nodes are the emptiest and hold no images, so a shortlist by load alone would miss the likely winner. */

@@ -1,4 +1,3 @@
-import { compareText } from '../cluster/collections.ts';
 import type { Pod } from '../cluster/pod.ts';
 import type { NodeState } from './node-state.ts';
 import type { Score, ScoreContext } from './rule.ts';
@@ -35,5 +34,5 @@ export function rank(pod: Pod, nodes: readonly NodeState[], context: ScoreContex
       entry.score += points[at] ?? 0;
     });
   }
-  return ranked.sort((a, b) => b.score - a.score || compareText(a.node.name, b.node.name));
+  return ranked.sort((a, b) => b.score - a.score || a.node.position - b.node.position);
 }

@@ -20,7 +20,13 @@ export function relatedNodesIn({ ledger, spreads, affinities }: Surroundings): R
     // Some of many would depend on the order in which they were counted, and the plan must not.
     const allIfFew = (counts: Presence): NodeState[] | undefined => {
       const hostnames = counts.occupiedIfAtMost(HOSTS_PER_TERM);
-      return hostnames && [...hostnames].flatMap((hostname) => byHostname().get(hostname) ?? []).filter(fits);
+      if (!hostnames) return undefined;
+      const found: NodeState[] = [];
+      for (const hostname of hostnames) {
+        const node = byHostname().get(hostname);
+        if (node && fits(node)) found.push(node);
+      }
+      return found;
     };
     const fullest = (counts: Presence): NodeState[] => {
       ledger.index.effort.spend(ledger.nodes.length);

@@ -80,11 +80,12 @@ export interface Lifting {
 export const PAUSE = { pause: true } as const;
 
 /** Makes it a proposal that can be tried again as it is, because no other move takes away its reason. */
-export function retriable(proposal: Proposal): Proposal {
+export function retriable(proposal: Omit<Proposal, 'again'>): Proposal {
   function* again(): Proposals {
     yield withRetry;
   }
-  const withRetry = { ...proposal, again };
+  // The spread goes last, here and on other busy paths: Node 20 gives each `{ ...a, b }` a hidden class of its own.
+  const withRetry = { again, ...proposal };
   return withRetry;
 }
 

@@ -43,10 +43,10 @@ export const nodeTaints = defineStrategy(NAME, 'deschedule', args, (settings) =>
       reason: `it does not tolerate its node's taint ${listOf(violated.map(formatTaint))}`,
       namedTaints: includedTaints ? violated : [],
     };
-    if (violated.some(({ effect }) => effect === 'NoSchedule')) return { ...common, aim: 'relocate' };
+    if (violated.some(({ effect }) => effect === 'NoSchedule')) return { aim: 'relocate', ...common };
     // A soft taint does not keep the replacement out, so this is a move for preference.
     const rejects = ({ node }: { node: Node }) => (violatedBy(pod, node).length > 0 ? 'are tainted too' : undefined);
-    return { ...common, aim: 'rebalance', goal: { rejects } };
+    return { aim: 'rebalance', goal: { rejects }, ...common };
   }
 
   return {

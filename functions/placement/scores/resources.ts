@@ -1,49 +1,42 @@
-import { sum } from '../../cluster/collections.ts';
 import type { Pod } from '../../cluster/pod.ts';
 import { type NodeState, requestOf } from '../node-state.ts';
 import type { Score } from '../rule.ts';
 
 /** The scheduler keeps a nominated pod's room when it filters, but scores the node as if that pod were not coming. */
-const nomineesOn = ({ arrivals, name }: NodeState): Pod[] =>
-  arrivals.filter((pod) => pod.nodeName === undefined && pod.nominatedNode === name);
+const requestedOn = (node: NodeState, resource: string): number =>
+  node.nominees.reduce((rest, pod) => rest - requestOf(pod, resource), node.requested(resource));
 
-const requestedOn = (node: NodeState, resource: string, nominees: readonly Pod[]): number =>
-  node.requested(resource) - sum(nominees, (pod) => requestOf(pod, resource));
-
-function shareOf(
-  resource: string,
-  pod: Pod,
-  node: NodeState,
-  nominees: readonly Pod[],
-): { used: number; capacity: number } {
-  const { scoredCpu, scoredMemory, scoredOnArrival } = pod.spec;
-  const own = scoredOnArrival?.get(resource);
-  if (resource === 'cpu') {
-    const present = node.scoredCpu - sum(nominees, ({ spec }) => spec.scoredCpu);
-    return { used: present + (own ?? scoredCpu), capacity: node.cpuCapacity };
-  }
-  if (resource === 'memory') {
-    const present = node.scoredMemory - sum(nominees, ({ spec }) => spec.scoredMemory);
-    return { used: present + (own ?? scoredMemory), capacity: node.memoryCapacity };
-  }
-  const wanted = requestOf(pod, resource);
-  // An extended resource is scored only for pods that ask for it.
-  const ignored = wanted === 0 && resource !== 'ephemeral-storage';
-  return { used: requestedOn(node, resource, nominees) + wanted, capacity: ignored ? 0 : node.capacity(resource) };
+/** What the node is scored as holding once the pod is there. */
+function usedOn(node: NodeState, resource: string, own: number): number {
+  if (resource !== 'cpu' && resource !== 'memory') return requestedOn(node, resource) + own;
+  const field = resource === 'cpu' ? 'scoredCpu' : 'scoredMemory';
+  let used = (resource === 'cpu' ? node.scoredCpu : node.scoredMemory) + own;
+  for (const { spec } of node.nominees) used -= spec[field];
+  return used;
 }
+
+function scoredRequestOf(pod: Pod, resource: string): number {
+  const { scoredCpu, scoredMemory, scoredOnArrival } = pod.spec;
+  if (resource === 'cpu') return scoredOnArrival?.get(resource) ?? scoredCpu;
+  return resource === 'memory' ? (scoredOnArrival?.get(resource) ?? scoredMemory) : requestOf(pod, resource);
+}
+
+/** An extended resource is scored only for pods that ask for it. */
+const ALWAYS_SCORED = ['cpu', 'memory', 'ephemeral-storage'];
 
 /** Whole points, rounded down at each step as the scheduler rounds them: ties matter. */
 export const allocation: Score = (pod, nodes, { scoring }) => {
-  const weights = [...scoring.weights].map(([resource, weight]) => ({ resource, weight }));
+  const scored = [...scoring.weights]
+    .map(([resource, weight]) => ({ resource, weight, own: scoredRequestOf(pod, resource) }))
+    .filter(({ resource, own }) => own > 0 || ALWAYS_SCORED.includes(resource));
   const packs = scoring.type === 'MostAllocated';
   return nodes.map((node) => {
-    const nominees = nomineesOn(node);
     let points = 0;
     let totalWeight = 0;
-    for (const { resource, weight } of weights) {
-      const { used, capacity } = shareOf(resource, pod, node, nominees);
+    for (const { resource, weight, own } of scored) {
+      const capacity = node.capacity(resource);
       if (capacity === 0) continue;
-      const taken = Math.min(used, capacity);
+      const taken = Math.min(usedOn(node, resource, own), capacity);
       points += weight * Math.floor(((packs ? taken : capacity - taken) * 100) / capacity);
       totalWeight += weight;
     }
@@ -60,9 +53,8 @@ const ASSUMED_VERSION = 34;
 
 function evennessOf(node: NodeState, cpu: number, memory: number): number {
   if (node.cpuCapacity === 0 || node.memoryCapacity === 0) return 100;
-  const nominees = nomineesOn(node);
-  const cpuShare = Math.min(1, (requestedOn(node, 'cpu', nominees) + cpu) / node.cpuCapacity);
-  const memoryShare = Math.min(1, (requestedOn(node, 'memory', nominees) + memory) / node.memoryCapacity);
+  const cpuShare = Math.min(1, (requestedOn(node, 'cpu') + cpu) / node.cpuCapacity);
+  const memoryShare = Math.min(1, (requestedOn(node, 'memory') + memory) / node.memoryCapacity);
   return Math.floor((1 - Math.abs(cpuShare - memoryShare) / 2) * 100);
 }
 
