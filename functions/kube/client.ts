@@ -1,5 +1,6 @@
 import { Agent as HttpAgent, type IncomingHttpHeaders } from 'node:http';
 import { Agent as HttpsAgent } from 'node:https';
+import { isIP } from 'node:net';
 import { createSecureContext } from 'node:tls';
 import { urlToHttpOptions } from 'node:url';
 import { jsonIn } from '../cluster/json.ts';
@@ -55,6 +56,8 @@ export interface Call extends Pick<RequestContext, 'what' | 'role'> {
   readonly stillWanted?: () => Promise<boolean>;
 }
 
+type Address = ReturnType<typeof urlToHttpOptions>;
+
 const DEFAULT_PATIENCE: Patience = { connectMs: 5000, silenceMs: 20_000, retryMs: 250 };
 const SLOW_START_FACTOR = 3;
 const MAX_ATTEMPTS = 5;
@@ -77,9 +80,11 @@ class OneServerAgent extends HttpsAgent {
 }
 
 /** One TLS context serves every connection; Node would otherwise parse the certificates anew for each. */
-function agentFor({ protocol }: URL, tls: Connection['tls']): HttpAgent {
+function agentFor({ protocol, hostname }: Address, tls: Connection['tls']): HttpAgent {
   if (protocol !== 'https:') return new HttpAgent({ keepAlive: true });
-  return new OneServerAgent({ keepAlive: true, servername: tls.servername, secureContext: createSecureContext(tls) });
+  // Left out, it would be worked out for each request. An address is never sent as a server's name.
+  const servername = tls.servername ?? (hostname && !isIP(hostname) ? hostname : '');
+  return new OneServerAgent({ keepAlive: true, servername, secureContext: createSecureContext(tls) });
 }
 
 /** Requests to one server: signed in, rate-limited, and tried again while that is safe and there is time. */
@@ -90,7 +95,7 @@ export class ApiClient {
   private readonly peer: string;
   private readonly patience: Patience;
   private readonly agent: HttpAgent;
-  private readonly address: ReturnType<typeof urlToHttpOptions>;
+  private readonly address: Address;
   private readonly basePath: string;
   private everAnswered = false;
   private renewals = 0;
@@ -103,7 +108,7 @@ export class ApiClient {
     this.patience = { ...DEFAULT_PATIENCE, ...patience };
     this.address = urlToHttpOptions(url);
     this.basePath = url.pathname.replace(/\/$/, '');
-    this.agent = connection.proxyAgent ?? agentFor(url, connection.tls);
+    this.agent = connection.proxyAgent ?? agentFor(this.address, connection.tls);
   }
 
   json(call: Call, kind?: string): Promise<Record<string, unknown>> {

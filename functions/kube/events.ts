@@ -2,6 +2,7 @@ import type { EventsV1Event } from '@kubernetes/client-node';
 import type { OwnerRef } from '../cluster/pod.ts';
 import { isBuiltIn } from '../workloads/owners.ts';
 import type { ApiClient, Call } from './client.ts';
+import { PROTOBUF } from './framing/protobuf-list.ts';
 import type { TimeLimit } from './http/time-limit.ts';
 import { microTime } from './shapes/scalars.ts';
 
@@ -29,6 +30,7 @@ function apiVersionOf(object: OwnerRef): string | undefined {
 export async function recordEvent(client: ApiClient, draft: EventDraft, limit: TimeLimit): Promise<void> {
   const { id, namespace, regarding, type, reason, note } = draft;
   const { kind, name, uid } = regarding;
+  const nowMs = Date.now();
   const call: Call = {
     what: 'create events',
     method: 'POST',
@@ -36,8 +38,8 @@ export async function recordEvent(client: ApiClient, draft: EventDraft, limit: T
     body: {
       apiVersion: 'events.k8s.io/v1',
       kind: 'Event',
-      metadata: { namespace, name: `${id}.${Date.now().toString(16)}` },
-      eventTime: microTime(Date.now()),
+      metadata: { namespace, name: `${id}.${BigInt(nowMs).toString(16)}` },
+      eventTime: microTime(nowMs),
       regarding: { apiVersion: apiVersionOf(regarding), kind, namespace, name, uid },
       type,
       action: 'Descheduled',
@@ -46,6 +48,7 @@ export async function recordEvent(client: ApiClient, draft: EventDraft, limit: T
       reportingController: CONTROLLER_NAME,
       reportingInstance: CONTROLLER_NAME,
     } satisfies Omit<EventsV1Event, 'eventTime'> & { eventTime: string },
+    accept: `${PROTOBUF}, application/json`,
     limit,
     mayRepeat: () => false,
   };

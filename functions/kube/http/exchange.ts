@@ -85,7 +85,7 @@ export function exchange<T>(
       const zipped = reply.headers['content-encoding'] === 'gzip';
       const content = zipped ? inflated(reply, () => timer?.refresh()).on('error', fail) : reply;
       // Each step waits a tick, in which zlib starts on the next chunk: it then inflates while this one is decoded.
-      const soon = (step: () => void) => process.nextTick(attempt, step);
+      const soon = zipped ? (step: () => void) => process.nextTick(attempt, step) : attempt;
       content.on('data', (chunk: Buffer) =>
         soon(() => {
           timer?.refresh();

@@ -9,7 +9,7 @@ import { SURROUNDINGS } from '../../../functions/kube/kinds.ts';
 import { proxiedService, sharesByNode } from '../../../functions/kube/prometheus.ts';
 import { Loader } from '../../../functions/load/loader.ts';
 import { inSession } from '../../../functions/load/session.ts';
-import { serve } from '../../support/network.ts';
+import { createAuthority, LOOPBACK, serve } from '../../support/network.ts';
 import { object } from '../../support/objects.ts';
 import { inChunks } from './chunks.ts';
 
@@ -30,6 +30,25 @@ describe('the client', () => {
     expect(await get(({ url }, response) => response.end(JSON.stringify({ url })), '/k8s/c-1/')).toEqual({
       url: '/k8s/c-1/api',
     });
+  });
+
+  it('names the server to TLS by its host or by the name given, never by an address, and checks that name', async () => {
+    const { ca, issue } = createAuthority();
+    const server = await serve(({ socket }, response) => response.end(JSON.stringify({ name: socket.servername })), {
+      tls: issue(),
+    });
+    onTestFinished(server.stop);
+    function ask(host: string, servername?: string) {
+      const url = `https://${host}:${server.port}`;
+      const client = new ApiClient({
+        connection: { name: 'test', server: url, tls: { ca, servername }, headers: async () => ({}) },
+      });
+      return client.json({ what: 'ask', path: '/api', limit: new TimeLimit() }).finally(() => client.close());
+    }
+    expect(await ask('localhost')).toEqual({ name: 'localhost' });
+    expect(await ask(LOOPBACK)).toEqual({ name: false });
+    expect(await ask(LOOPBACK, 'localhost')).toEqual({ name: 'localhost' });
+    await expect(ask(LOOPBACK, 'other.test')).rejects.toMatchObject({ name: 'CertificateUntrusted' });
   });
 
   it('follows no redirect', async () => {
