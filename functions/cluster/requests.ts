@@ -104,10 +104,11 @@ export function effectiveRequests(pod: PodRequests): EffectiveRequests {
   if (pod.podLevel?.size) for (const resource of requests.keys()) assumed.delete(resource);
   const asksForBoth = ({ requests: own }: ContainerRequests) => own?.has('cpu') && own.has('memory');
   const nothingAssumed = !pod.resizeInfeasible && pod.containers.every(asksForBoth);
-  const scored = rounded(nothingAssumed ? requests : total(pod, assumed));
   requests.delete('pods');
+  const counted = rounded(requests);
+  const scored = nothingAssumed ? counted : rounded(total(pod, assumed));
   return {
-    requests: rounded(requests),
+    requests: counted,
     scoredCpu: scored.get('cpu') ?? 0,
     scoredMemory: scored.get('memory') ?? 0,
     scoredOnArrival,

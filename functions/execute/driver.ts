@@ -23,6 +23,6 @@ export function fieldsOf({ entry, expects }: Move): Record<string, unknown> {
   return { namespace, pod, node, workload, profile, strategy, reason, destination, surged, noReplacement };
 }
 
-export function logMove(log: Log, message: string, move: Move, more: Record<string, unknown> = {}): void {
-  log.info(message, { ...fieldsOf(move), ...more });
+export function logMove(log: Log, message: string, move: Move, more?: Record<string, unknown>): void {
+  log.info(message, Object.assign(fieldsOf(move), more));
 }

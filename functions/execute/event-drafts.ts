@@ -36,7 +36,7 @@ const whichPods = (pods: readonly string[]): string =>
 export function putBackEvent(workload: OwnerRef, pods: readonly [Pod, ...Pod[]], detail: string): EventDraft {
   const which = whichPods(pods.map(({ name, nodeName }) => `${name} on ${nodeName}`));
   const note = `Gave up moving ${which}: ${detail}`;
-  return { ...about(workload, pods[0]), type: 'Warning', reason: 'SurgeUndone', note };
+  return { type: 'Warning', reason: 'SurgeUndone', note, ...about(workload, pods[0]) };
 }
 
 /** For moves of one workload that are alike. The first speaks for them all. */
@@ -49,5 +49,5 @@ export function workloadEvent(
   const which = whichPods([first, ...others].map(({ move }) => `${move.entry.name} from ${move.entry.node}`));
   const reason = others.length > 0 ? `${entry.name}, for one: ${entry.reason}` : entry.reason;
   const note = `${verbOf(entry)} ${which} by profile ${entry.profile}: ${reason}`;
-  return { ...about(workload, pod), type: 'Normal', reason: entry.strategy, note };
+  return { type: 'Normal', reason: entry.strategy, note, ...about(workload, pod) };
 }

@@ -165,11 +165,14 @@ const CHECKS: { readonly [Kind in Fact['kind']]: Check<Kind> } = {
 
 const checkOf = <Kind extends Fact['kind']>({ kind }: { kind: Kind }): Check<Kind> => CHECKS[kind];
 
-export const needsOf = (pod: Pod, facts: readonly Fact[]): Need[] => [
-  [NODES, {}],
-  [PODS, { namespace: pod.namespace }],
-  ...facts.flatMap((fact) => checkOf(fact).needs?.(fact, pod) ?? []),
-];
+export function needsOf(pod: Pod, facts: readonly Fact[]): Need[] {
+  const needs: Need[] = [
+    [NODES, {}],
+    [PODS, { namespace: pod.namespace }],
+  ];
+  for (const fact of facts) needs.push(...(checkOf(fact).needs?.(fact, pod) ?? []));
+  return needs;
+}
 
 /** The first fact that is no longer true, by a mirror that has caught up with `needsOf`. */
 export function firstBroken(pod: Pod, facts: readonly Fact[], mirror: Mirror): Verdict {

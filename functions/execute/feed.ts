@@ -6,7 +6,9 @@ import { wasRefused } from '../kube/errors.ts';
 import { TimeLimit } from '../kube/http/time-limit.ts';
 import type { ApiObject, Kind } from '../kube/kinds.ts';
 import { list } from '../kube/list.ts';
+import type { Sharing } from '../kube/to-model/sharing.ts';
 import { watch } from '../kube/watch.ts';
+import type { WatchEvent } from '../kube/watch-event.ts';
 import type { Session } from '../load/session.ts';
 
 /** Some objects of a kind: with neither key, all. */
@@ -16,6 +18,8 @@ export interface Scope {
 }
 
 export interface Store<Item> {
+  /** The object as the event leaves it, where that can be told from the object before. */
+  revised?(event: WatchEvent, sharing: Sharing): Item | undefined;
   put(item: Item): void;
   remove(item: Item): void;
   /** These are all that there are in the scope. */
@@ -130,7 +134,8 @@ export class Feed<Part extends keyof Cluster> {
         seconds,
         limit,
         onEvent: (event) => {
-          this.store[event.deleted ? 'remove' : 'put'](this.toModel(event.object));
+          const item = this.store.revised?.(event, this.session.sharing) ?? this.toModel(event.decode(this.kind.shape));
+          this.store[event.deleted ? 'remove' : 'put'](item);
           this.version = event.version ?? this.version;
         },
       });

@@ -1,6 +1,9 @@
 import { append, getOrAdd, groupBy } from '../cluster/collections.ts';
 import { once } from '../cluster/memoize.ts';
 import { isLive, type Pod } from '../cluster/pod.ts';
+import { revisedPod } from '../kube/to-model/pod.ts';
+import type { Sharing } from '../kube/to-model/sharing.ts';
+import type { WatchEvent } from '../kube/watch-event.ts';
 import type { Move } from '../planner/move.ts';
 import { isServing } from '../workloads/health.ts';
 import type { ChangeLog } from './change-log.ts';
@@ -85,6 +88,11 @@ export class LivePods implements Store<Pod> {
   giveBack(move: Move): void {
     this.takenByUs.delete(move.pod.uid);
     for (const { controller } of move.expects) this.dropUnlanded(controller.uid, move);
+  }
+
+  revised(event: WatchEvent, sharing: Sharing): Pod | undefined {
+    const known = this.get(event.uid);
+    return known && revisedPod(known, event, sharing);
   }
 
   put(pod: Pod): void {

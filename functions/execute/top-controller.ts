@@ -7,7 +7,7 @@ export function topControllerOf(controller: OwnerRef, namespace: string, mirror:
   const seen = new Set<string>();
   for (let top = controller; ; ) {
     seen.add(top.uid);
-    const above = mirror.controller({ ...top, namespace })?.controller;
+    const above = mirror.controller({ namespace, ...top })?.controller;
     if (!above || seen.has(above.uid)) return top;
     top = above;
   }

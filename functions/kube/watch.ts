@@ -1,58 +1,33 @@
-import protobuf from 'protobufjs/minimal.js';
 import type { ApiClient } from './client.ts';
 import { wasRefused } from './errors.ts';
 import { JsonDocuments } from './framing/json-documents.ts';
-import { isProtobuf, MAX_ITEM_BYTES, unwrap } from './framing/protobuf-list.ts';
+import { protobufEvents } from './framing/protobuf-events.ts';
+import { isProtobuf, unwrap } from './framing/protobuf-list.ts';
 import type { BodyReader } from './http/exchange.ts';
 import type { TimeLimit } from './http/time-limit.ts';
-import { type ApiObject, type Kind, resourceName } from './kinds.ts';
+import { type Kind, resourceName } from './kinds.ts';
 import { acceptFor, pathOf } from './list.ts';
-import { text, unique } from './shapes/scalars.ts';
-import { DELIMITED, isRecord, message, type Shape } from './shapes/shape.ts';
+import { time, unique } from './shapes/scalars.ts';
+import { isRecord, message } from './shapes/shape.ts';
 import { decodeJson } from './to-model.ts';
+import type { WatchEvent } from './watch-event.ts';
 
 export interface WatchOptions {
   readonly version: string;
   /** After so long the server ends the watch. */
   readonly seconds: number;
   readonly limit: TimeLimit;
-  onEvent(event: { readonly deleted: boolean; readonly object: ApiObject; readonly version: string | undefined }): void;
+  onEvent(event: WatchEvent): void;
 }
 
-/** Gives an event's object in any shape. */
-type OnFrame = (type: unknown, decode: <T>(shape: Shape<T>) => T | undefined) => void;
+type OnFrame = (type: unknown, decode: WatchEvent['decode']) => void;
 
-const bytes: Shape<Buffer> = {
-  wireType: DELIMITED,
-  fromJson: (value) => Buffer.from(String(value), 'base64'),
-  fromWire: (reader) => reader.bytes() as Buffer,
-};
-const frame = message({ type: [1, text], object: [2, message({ raw: [1, bytes] })] });
-const versioned = message({ metadata: [1, message({ resourceVersion: [6, unique] })] });
+const identity = message({
+  metadata: [1, message({ uid: [5, unique], resourceVersion: [6, unique], deletionTimestamp: [9, time] })],
+});
 
-const LENGTH_BYTES = 4;
-
-/** Each frame is a big-endian length, then an event whose object has an envelope of its own. */
-function protobufFrames(onFrame: OnFrame): BodyReader<void> {
-  let pending: Buffer = Buffer.alloc(0);
-  return {
-    push(chunk) {
-      pending = pending.length === 0 ? chunk : Buffer.concat([pending, chunk]);
-      while (pending.length >= LENGTH_BYTES) {
-        const length = pending.readUInt32BE(0);
-        if (length > MAX_ITEM_BYTES) throw new RangeError('an event is larger than any object');
-        if (pending.length < LENGTH_BYTES + length) return;
-        const delimited = protobuf.Writer.create().bytes(pending.subarray(LENGTH_BYTES, LENGTH_BYTES + length));
-        const { type, object } = frame.fromWire(protobuf.Reader.create(delimited.finish()));
-        onFrame(type, (shape) => object?.raw && unwrap(object.raw, shape));
-        pending = pending.subarray(LENGTH_BYTES + length);
-      }
-    },
-    end() {
-      if (pending.length > 0) throw new RangeError('an event stops before its end');
-    },
-  };
-}
+const protobufFrames = (onFrame: OnFrame): BodyReader<void> =>
+  protobufEvents((type, envelope) => onFrame(type, (shape) => unwrap(envelope, shape)));
 
 const jsonFrames = (kind: Kind, onFrame: OnFrame): BodyReader<void> =>
   new JsonDocuments({
@@ -69,9 +44,8 @@ export async function watch(client: ApiClient, kind: Kind, options: WatchOptions
   let expired = false;
   const onFrame: OnFrame = (type, decode) => {
     expired ||= type === 'ERROR';
-    const object = expired ? undefined : decode(kind.shape);
-    if (!object?.metadata?.name) return;
-    onEvent({ deleted: type === 'DELETED', object, version: decode(versioned)?.metadata?.resourceVersion });
+    const { uid, resourceVersion: version, deletionTimestamp } = (expired ? {} : decode(identity)).metadata ?? {};
+    if (uid) onEvent({ uid, version, deleted: type === 'DELETED', terminating: !!deletionTimestamp, decode });
   };
   const query = new URLSearchParams({ watch: '1', resourceVersion: version, timeoutSeconds: String(seconds) });
   const call = {

@@ -20,14 +20,20 @@ const typeHeader = message({ kind: [2, unique] });
 const listHeader = message({ resourceVersion: [2, unique], continue: [3, unique] });
 
 /** Reads a whole reply that holds one object. */
-export function unwrap<T>(body: Buffer, shape: Shape<T>): T | undefined {
-  const reader = protobuf.Reader.create(body.subarray(MAGIC.length));
+export function unwrap<T>(body: Buffer, shape: Shape<T>): T {
+  const reader = protobuf.Reader.create(body).skip(MAGIC.length);
+  if (!seek(reader, CONTENT_TAG)) throw new RangeError('it holds no object');
+  return shape.fromWire(reader);
+}
+
+/** Skips fields until the reader is past `tag`, and says whether it is there. */
+export function seek(reader: protobuf.Reader, tag: number): boolean {
   while (reader.pos < reader.len) {
-    const tag = reader.uint32();
-    if (tag === CONTENT_TAG) return shape.fromWire(reader);
-    reader.skipType(tag & 7);
+    const found = reader.uint32();
+    if (found === tag) return true;
+    reader.skipType(found & 7);
   }
-  return undefined;
+  return false;
 }
 
 export interface ListEnd {

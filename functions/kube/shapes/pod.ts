@@ -135,6 +135,13 @@ const metadata = message({
 
 export const pod = message({ metadata: [1, metadata], spec: [2, spec], status: [3, status] });
 
+/** What may change once a pod is on a node. The names of the sidecars are needed to read its status. */
+export const podState = message({
+  metadata: [1, metadata],
+  spec: [2, message({ nodeName: [10, text], initContainers: [20, list(container)] })],
+  status: [3, status],
+});
+
 export type ApiPod = Decoded<typeof pod>;
 export type ApiContainer = Decoded<typeof container>;
 export type ApiContainerStatuses = Decoded<typeof containerStatuses>;

@@ -1,4 +1,3 @@
-import type { Named } from '../../cluster/cluster.ts';
 import type { NodeTerm } from '../../cluster/pod.ts';
 import { fromLabelSelector, type Labels, MATCH_NOTHING, type Selector } from '../../cluster/selector.ts';
 import type { ApiLabelSelector, ApiName, ApiNodeSelector, ApiNodeTerm, ApiOwner } from '../shapes/common.ts';
@@ -8,9 +7,8 @@ export const groupOf = (apiVersion = ''): string => apiVersion.slice(0, Math.max
 
 export const nameOf = (metadata: ApiName | undefined): string => metadata?.name ?? '';
 
-export function namedOf(metadata: ApiName | undefined, sharing: Sharing): Named {
-  return { namespace: sharing.text(metadata?.namespace ?? 'default'), name: nameOf(metadata) };
-}
+export const namespaceIn = (metadata: ApiName | undefined, sharing: Sharing): string =>
+  sharing.text(metadata?.namespace ?? 'default');
 
 export function ownersOf(references: readonly ApiOwner[] | undefined, sharing: Sharing): Ownership {
   if (!references?.length) return { owners: NONE, controller: undefined, controlled: false };

@@ -5,7 +5,7 @@ import type { Selector } from '../../cluster/selector.ts';
 import { DO_NOT_MOVE } from '../../cluster/well-known.ts';
 import { type ApiController, REVISION_ANNOTATION } from '../shapes/controllers.ts';
 import type { ApiContainer } from '../shapes/pod.ts';
-import { namedOf, ownersOf, selectorOf, selectorOfLabels } from './common.ts';
+import { nameOf, namespaceIn, ownersOf, selectorOf, selectorOfLabels } from './common.ts';
 import { isSidecar } from './pod-spec.ts';
 import { NO_LABELS, NONE, type Sharing } from './sharing.ts';
 
@@ -21,7 +21,7 @@ const requestsIn = ({
     ? new Map([...limits, ...(requests ?? [])])
     : requests;
 
-function templateRequestsOf({ spec }: ApiController, sharing: Sharing): PodRequests | undefined {
+function templateRequestsOf({ spec }: ApiController): PodRequests | undefined {
   const template = spec?.template?.spec;
   if (!template || spec.replicas === 0) return undefined;
   const sized = ({ name = '', resources }: ApiContainer, role: ContainerRequests['role']): ContainerRequests => ({
@@ -34,12 +34,7 @@ function templateRequestsOf({ spec }: ApiController, sharing: Sharing): PodReque
     ...(template.initContainers ?? NONE).map((each) => sized(each, isSidecar(each) ? 'sidecar' : 'init')),
     ...(template.containers ?? NONE).map((each) => sized(each, 'regular')),
   ];
-  return sharing.sizings.share({
-    containers,
-    podLevel: template.resources?.requests,
-    overhead: undefined,
-    resizeInfeasible: false,
-  });
+  return { containers, podLevel: template.resources?.requests, overhead: undefined, resizeInfeasible: false };
 }
 
 function statefulRulesOf({ spec = {}, status = {} }: ApiController): StatefulRules {
@@ -92,11 +87,10 @@ const DEFAULT_MAX_SURGE = '25%';
 
 export function controllerOf(group: string, kind: string, object: ApiController, sharing: Sharing): Controller {
   const { metadata = {}, spec = {}, status = {} } = object;
-  const { namespace, name } = namedOf(metadata, sharing);
   const observed = status.observedGeneration ?? 0;
   return {
-    namespace,
-    name,
+    namespace: namespaceIn(metadata, sharing),
+    name: nameOf(metadata),
     group,
     kind,
     uid: metadata.uid ?? '',
@@ -104,7 +98,7 @@ export function controllerOf(group: string, kind: string, object: ApiController,
     replicas: replicasOf(kind, object),
     selector: kind === 'CronJob' ? undefined : controllerSelector(object),
     templateLabels: (spec.jobTemplate?.spec ?? spec).template?.metadata?.labels ?? NO_LABELS,
-    templateRequests: templateRequestsOf(object, sharing),
+    templateRequests: templateRequestsOf(object),
     templateNode: spec.template?.spec?.nodeName,
     doNotMove: metadata.annotations?.get(DO_NOT_MOVE),
     stateful: kind === 'StatefulSet' ? statefulRulesOf(object) : undefined,

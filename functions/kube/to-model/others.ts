@@ -14,7 +14,7 @@ import { DO_NOT_MOVE } from '../../cluster/well-known.ts';
 import type * as shapes from '../shapes/others.ts';
 import { CLASS_ANNOTATION } from '../shapes/others.ts';
 import type { Decoded } from '../shapes/shape.ts';
-import { groupOf, namedOf, nameOf, nodeTermsOf, selectorOf, selectorOfLabels } from './common.ts';
+import { groupOf, nameOf, namespaceIn, nodeTermsOf, selectorOf, selectorOfLabels } from './common.ts';
 import { NONE, type Sharing } from './sharing.ts';
 
 export function nodeOf({ metadata, spec, status }: Decoded<typeof shapes.node>, sharing: Sharing): Node {
@@ -52,7 +52,8 @@ export function budgetOf(
   sharing: Sharing,
 ): Budget {
   return {
-    ...namedOf(metadata, sharing),
+    namespace: namespaceIn(metadata, sharing),
+    name: nameOf(metadata),
     selector: sharing.list(selectorOf(spec.selector)),
     minAvailable: spec.minAvailable?.toString(),
     maxUnavailable: spec.maxUnavailable?.toString(),
@@ -68,7 +69,8 @@ export function budgetOf(
 export function autoscalerOf({ metadata, spec = {} }: Decoded<typeof shapes.autoscaler>, sharing: Sharing): Autoscaler {
   const { apiVersion, kind = '', name = '' } = spec.scaleTargetRef ?? {};
   return {
-    ...namedOf(metadata, sharing),
+    namespace: namespaceIn(metadata, sharing),
+    name: nameOf(metadata),
     target: { group: groupOf(apiVersion), kind, name },
     minReplicas: spec.minReplicas ?? 1,
     maxReplicas: spec.maxReplicas ?? 0,
@@ -77,7 +79,8 @@ export function autoscalerOf({ metadata, spec = {} }: Decoded<typeof shapes.auto
 
 export function serviceOf({ metadata, spec }: Decoded<typeof shapes.service>, sharing: Sharing): Service {
   return {
-    ...namedOf(metadata, sharing),
+    namespace: namespaceIn(metadata, sharing),
+    name: nameOf(metadata),
     type: spec?.type ?? 'ClusterIP',
     selector: spec?.selector?.size ? sharing.list(selectorOfLabels(spec.selector)) : undefined,
   };
@@ -85,7 +88,8 @@ export function serviceOf({ metadata, spec }: Decoded<typeof shapes.service>, sh
 
 export function claimOf({ metadata, spec }: Decoded<typeof shapes.claim>, sharing: Sharing): Claim {
   return {
-    ...namedOf(metadata, sharing),
+    namespace: namespaceIn(metadata, sharing),
+    name: nameOf(metadata),
     accessModes: sharing.list(spec?.accessModes ?? NONE),
     storageClass: metadata?.annotations?.get(CLASS_ANNOTATION) || spec?.storageClassName,
     volumeName: spec?.volumeName,
@@ -126,7 +130,8 @@ export function nodeMeasurementOf({ metadata, timestamp, usage }: Decoded<typeof
 
 export function podMeasurementOf(metrics: Decoded<typeof shapes.podMetrics>, sharing: Sharing): Measurement {
   return {
-    ...namedOf(metrics.metadata, sharing),
+    namespace: namespaceIn(metrics.metadata, sharing),
+    name: nameOf(metrics.metadata),
     usage: sumQuantities((metrics.containers ?? []).map(({ usage }) => usage)),
     takenMs: metrics.timestamp?.getTime(),
   };

@@ -1,9 +1,10 @@
 import type { ClaimRef, ContainerState, Pod } from '../../cluster/pod.ts';
 import { parseNanos } from '../../cluster/quantity.ts';
-import type { ApiContainer, ApiContainerStatuses, ApiPod } from '../shapes/pod.ts';
-import { namedOf, ownersOf } from './common.ts';
+import { type ApiContainer, type ApiContainerStatuses, type ApiPod, podState } from '../shapes/pod.ts';
+import type { WatchEvent } from '../watch-event.ts';
+import { nameOf, namespaceIn, ownersOf } from './common.ts';
 import { isSidecar, podSpecOf } from './pod-spec.ts';
-import { NONE, type Sharing } from './sharing.ts';
+import { isSame, NONE, type Sharing } from './sharing.ts';
 
 function qosOf({ spec, status }: ApiPod): Pod['qos'] {
   if (status?.qosClass === 'Burstable') return 'Burstable';
@@ -46,9 +47,11 @@ function claimsOf({ spec }: ApiPod, podName: string): readonly ClaimRef[] {
   return claims.length > 0 ? claims : NONE;
 }
 
-export function podOf(pod: ApiPod, sharing: Sharing): Pod {
+/** With `known`, which is this pod as it was earlier, its spec is not read again. */
+export function podOf(pod: ApiPod, sharing: Sharing, known?: Pod): Pod {
   const { metadata = {}, spec = {}, status = {} } = pod;
-  const { namespace, name } = namedOf(metadata, sharing);
+  const namespace = namespaceIn(metadata, sharing);
+  const name = nameOf(metadata);
   const { owners, controller, controlled } = ownersOf(metadata.ownerReferences, sharing);
   const conditions = sharing.conditions(status.conditions ?? NONE);
   const states: ContainerState[] = [];
@@ -61,7 +64,7 @@ export function podOf(pod: ApiPod, sharing: Sharing): Pod {
     name,
     nodeName: spec.nodeName && sharing.text(spec.nodeName),
     nominatedNode: status.nominatedNodeName,
-    labels: sharing.labels(metadata.labels),
+    labels: known && isSame(metadata.labels, known.labels) ? known.labels : sharing.labels(metadata.labels),
     annotations: sharing.annotations(metadata.annotations),
     owners,
     controller,
@@ -72,10 +75,23 @@ export function podOf(pod: ApiPod, sharing: Sharing): Pod {
     phase: sharing.text(status.phase ?? ''),
     statusReason: status.reason,
     ready: conditions.some(({ type, status }) => type === 'Ready' && status === 'True'),
-    qos: qosOf(pod),
+    qos: known?.qos ?? qosOf(pod),
     conditions,
     containers: sharing.containers.share(states),
-    claims: claimsOf(pod, name),
-    spec: podSpecOf(pod, sharing),
+    claims: known?.claims ?? claimsOf(pod, name),
+    spec: known?.spec ?? podSpecOf(pod, sharing),
   };
+}
+
+/**
+ * Most events are about a pod that has its node. The ledger has counted its spec by then, and of one that is leaving
+ * nothing matters but that. Undefined for any other, which must be read whole.
+ */
+export function revisedPod(
+  known: Pod,
+  { deleted, terminating, decode }: WatchEvent,
+  sharing: Sharing,
+): Pod | undefined {
+  if (known.nodeName === undefined) return undefined;
+  return deleted || terminating ? { ...known, terminating: true } : podOf(decode(podState), sharing, known);
 }

@@ -3,7 +3,8 @@ import protobuf from 'protobufjs/minimal.js';
 import { describe, expect, it } from 'vitest';
 import { InputError } from '../../../functions/cluster/errors.ts';
 import { JsonDocuments } from '../../../functions/kube/framing/json-documents.ts';
-import { ProtobufListReader } from '../../../functions/kube/framing/protobuf-list.ts';
+import { protobufEvents } from '../../../functions/kube/framing/protobuf-events.ts';
+import { ProtobufListReader, unwrap } from '../../../functions/kube/framing/protobuf-list.ts';
 import { pod } from '../../../functions/kube/shapes/pod.ts';
 import { inChunks } from './chunks.ts';
 
@@ -18,14 +19,15 @@ const damaged = (bytes: Buffer) =>
     return copy;
   });
 
+const field = (number: number, ...parts: (Buffer | string)[]) =>
+  Buffer.from(
+    protobuf.Writer.create()
+      .uint32(number * 8 + 2)
+      .bytes(Buffer.concat(parts.map((part) => Buffer.from(part))))
+      .finish(),
+  );
+
 describe('a protobuf list', () => {
-  const field = (number: number, ...parts: (Buffer | string)[]) =>
-    Buffer.from(
-      protobuf.Writer.create()
-        .uint32(number * 8 + 2)
-        .bytes(Buffer.concat(parts.map((part) => Buffer.from(part))))
-        .finish(),
-    );
   const label = (key: string, value: string) => field(11, field(1, key), field(2, value));
   const labelsOf = (...metadata: Buffer[]) =>
     Object.fromEntries(
@@ -98,6 +100,45 @@ describe('a protobuf list', () => {
 
   it('refuses what is not protobuf', () => {
     expect(() => read(Buffer.from('<html>'))).toThrow('not Kubernetes protobuf');
+  });
+});
+
+describe('a protobuf watch', () => {
+  function frame([type, name]: [string, string]) {
+    const envelope = [Buffer.from('k8s\0'), field(1, field(2, 'Pod')), field(2, field(1, field(1, name)))];
+    const event = Buffer.concat([field(1, type), field(2, field(1, ...envelope))]);
+    const length = Buffer.alloc(4);
+    length.writeUInt32BE(event.length);
+    return Buffer.concat([length, event]);
+  }
+
+  function read(bytes: Buffer, chunkSizes?: number[]) {
+    const events: unknown[] = [];
+    const reader = protobufEvents((type, envelope) => events.push([type, unwrap(envelope, pod).metadata.name]));
+    for (const chunk of inChunks(bytes, chunkSizes)) reader.push(chunk);
+    return { events, end: reader.end };
+  }
+
+  it('gives each event with its last byte, wherever the chunks break', () => {
+    const name = fc.oneof(fc.string({ minLength: 1 }), fc.constantFrom('x'.repeat(200), 'x'.repeat(20_000)));
+    const events = fc.array(fc.tuple(fc.constantFrom('ADDED', 'MODIFIED', 'DELETED'), name), { maxLength: 5 });
+    const property = fc.property(events, sizes, (sent, chunkSizes) => {
+      const { events, end } = read(Buffer.concat(sent.map(frame)), chunkSizes);
+      expect(events).toEqual(sent);
+      expect(end).not.toThrow();
+    });
+    fc.assert(property, SEEDED);
+  });
+
+  it('is an error when cut inside an event', () => {
+    const whole = frame(['ADDED', 'a']);
+    for (let length = 1; length < whole.length; length++) {
+      expect(read(Buffer.concat([whole, whole.subarray(0, length)])).end).toThrow('stops before its end');
+    }
+  });
+
+  it('refuses a huge event from its length alone', () => {
+    expect(() => read(Buffer.from('<htm'))).toThrow('larger than any object');
   });
 });
 
