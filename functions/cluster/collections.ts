@@ -5,12 +5,12 @@ export function byName(a: { namespace?: string; name: string }, b: { namespace?:
   return compareText(a.namespace ?? '', b.namespace ?? '') || compareText(a.name, b.name);
 }
 
-interface Store<Key, Value> {
+interface MapLike<Key, Value> {
   get(key: Key): Value | undefined;
   set(key: Key, value: Value): unknown;
 }
 
-export function getOrAdd<Key, Value>(map: Store<Key, Value>, key: Key, create: () => Value): Value {
+export function getOrAdd<Key, Value>(map: MapLike<Key, Value>, key: Key, create: () => Value): Value {
   let value = map.get(key);
   if (value === undefined) {
     value = create();

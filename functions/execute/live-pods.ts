@@ -30,6 +30,7 @@ export class LivePods implements Store<Pod> {
     private readonly changes: ChangeLog,
   ) {}
 
+  /** A resize does not show: once a pod has its node, the watch leaves its `spec` as it was. */
   get(uid: string): Pod | undefined {
     return this.latest.has(uid) ? this.latest.get(uid) : this.planned().get(uid);
   }

@@ -38,7 +38,7 @@ export async function recordEvent(client: ApiClient, draft: EventDraft, limit: T
     body: {
       apiVersion: 'events.k8s.io/v1',
       kind: 'Event',
-      metadata: { namespace, name: `${id}.${BigInt(nowMs).toString(16)}` },
+      metadata: { namespace, name: `${id}.${nowMs.toString(16)}` },
       eventTime: microTime(nowMs),
       regarding: { apiVersion: apiVersionOf(regarding), kind, namespace, name, uid },
       type,
@@ -52,6 +52,6 @@ export async function recordEvent(client: ApiClient, draft: EventDraft, limit: T
     limit,
     mayRepeat: () => false,
   };
-  // The reply only repeats the Event.
+  // The reply only repeats the Event, and is shorter as protobuf.
   await client.stream(call, () => ({ push() {}, end() {} }));
 }

@@ -5,7 +5,6 @@ export interface WatchEvent {
   readonly uid: string;
   readonly version: string | undefined;
   readonly deleted: boolean;
-  readonly terminating: boolean;
   /** Gives the object in any shape, so that no more of it is decoded than is needed. */
   decode<T>(shape: Shape<T>): T;
 }

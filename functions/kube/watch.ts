@@ -7,7 +7,7 @@ import type { BodyReader } from './http/exchange.ts';
 import type { TimeLimit } from './http/time-limit.ts';
 import { type Kind, resourceName } from './kinds.ts';
 import { acceptFor, pathOf } from './list.ts';
-import { time, unique } from './shapes/scalars.ts';
+import { unique } from './shapes/scalars.ts';
 import { isRecord, message } from './shapes/shape.ts';
 import { decodeJson } from './to-model.ts';
 import type { WatchEvent } from './watch-event.ts';
@@ -22,9 +22,7 @@ export interface WatchOptions {
 
 type OnFrame = (type: unknown, decode: WatchEvent['decode']) => void;
 
-const identity = message({
-  metadata: [1, message({ uid: [5, unique], resourceVersion: [6, unique], deletionTimestamp: [9, time] })],
-});
+const identity = message({ metadata: [1, message({ uid: [5, unique], resourceVersion: [6, unique] })] });
 
 const protobufFrames = (onFrame: OnFrame): BodyReader<void> =>
   protobufEvents((type, envelope) => onFrame(type, (shape) => unwrap(envelope, shape)));
@@ -44,8 +42,8 @@ export async function watch(client: ApiClient, kind: Kind, options: WatchOptions
   let expired = false;
   const onFrame: OnFrame = (type, decode) => {
     expired ||= type === 'ERROR';
-    const { uid, resourceVersion: version, deletionTimestamp } = (expired ? {} : decode(identity)).metadata ?? {};
-    if (uid) onEvent({ uid, version, deleted: type === 'DELETED', terminating: !!deletionTimestamp, decode });
+    const { uid, resourceVersion: version } = (expired ? {} : decode(identity)).metadata ?? {};
+    if (uid) onEvent({ uid, version, deleted: type === 'DELETED', decode });
   };
   const query = new URLSearchParams({ watch: '1', resourceVersion: version, timeoutSeconds: String(seconds) });
   const call = {

@@ -31,14 +31,13 @@ export class NodeState {
     this.tainted = node.taints.some(isPackingTaint);
     this.name = node.name;
     this.position = position;
-    this.cpuCapacity = node.allocatable.get('cpu') ?? 0;
-    this.memoryCapacity = node.allocatable.get('memory') ?? 0;
+    this.cpuCapacity = this.capacity('cpu');
+    this.memoryCapacity = this.capacity('memory');
     this.podCapacity = this.capacity('pods');
   }
 
   capacity(resource: string): number {
-    if (resource === 'cpu') return this.cpuCapacity;
-    return resource === 'memory' ? this.memoryCapacity : (this.node.allocatable.get(resource) ?? 0);
+    return this.node.allocatable.get(resource) ?? 0;
   }
 
   requested(resource: string): number {

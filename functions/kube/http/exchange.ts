@@ -84,7 +84,7 @@ export function exchange<T>(
       const reader = readerFor(reply.statusCode ?? 0, reply.headers);
       const zipped = reply.headers['content-encoding'] === 'gzip';
       const content = zipped ? inflated(reply, () => timer?.refresh()).on('error', fail) : reply;
-      // Each step waits a tick, in which zlib starts on the next chunk: it then inflates while this one is decoded.
+      // A tick's wait lets zlib start on the next chunk, which it then inflates while this one is decoded.
       const soon = zipped ? (step: () => void) => process.nextTick(attempt, step) : attempt;
       content.on('data', (chunk: Buffer) =>
         soon(() => {

@@ -1,7 +1,14 @@
 import * as z from 'zod';
 import { getOrAdd } from '../../cluster/collections.ts';
 import { jsonIn } from '../../cluster/json.ts';
-import { type BackOff, EMPTY_MEMORY, type Memory, type RememberedMove, type Trial } from '../../planner/memory.ts';
+import {
+  type BackOff,
+  EMPTY_MEMORY,
+  type EmptiedNode,
+  type Memory,
+  type RememberedMove,
+  type Trial,
+} from '../../planner/memory.ts';
 
 const VERSION = 1;
 
@@ -45,47 +52,44 @@ interface Written {
   readonly bytes: number;
 }
 
-/** A pass writes its memory for each batch of moves, and most entries are the same each time. */
-function writerOf<Entry extends object, Row>(rowOf: (entry: Entry) => Row): (entry: Entry) => Written {
-  const known = new WeakMap<Entry, Written>();
-  return (entry) =>
-    getOrAdd(known, entry, () => {
-      const json = JSON.stringify(rowOf(entry));
-      return { json, bytes: Buffer.byteLength(json) };
-    });
+function written<Row extends z.ZodType>(row: z.input<Row>): Written {
+  const json = JSON.stringify(row);
+  return { json, bytes: Buffer.byteLength(json) };
 }
 
-const writeTrial = writerOf<Trial, z.input<typeof trial>>(({ namespace, controller: { kind, name, uid }, ...each }) => [
-  namespace,
-  kind,
-  name,
-  uid,
-  each.moves,
-  each.serving,
-  each.newestKnownMs,
-  each.atMs,
-  each.undone,
-]);
-const writeEmptied = writerOf<Memory['emptied'][number], z.input<typeof emptiedNode>>((each) => [
-  each.node,
-  each.atMs,
-  each.overdue,
-]);
-const writeBackOff = writerOf<BackOff, z.input<typeof backOff>>(({ workload, strategy, failures, cause, untilMs }) => [
-  workload,
-  strategy,
-  failures,
-  cause === 'SurgeUndone' ? 'StayedPending' : cause,
-  untilMs,
-]);
-const writeMove = writerOf<RememberedMove, z.input<typeof move>>((each) => [
-  each.workload,
-  each.strategy,
-  each.node,
-  each.topologyKey ?? null,
-  !!each.restart,
-  each.atMs,
-]);
+const writeTrial = ({ namespace, controller: { kind, name, uid }, ...each }: Trial): Written =>
+  written<typeof trial>([
+    namespace,
+    kind,
+    name,
+    uid,
+    each.moves,
+    each.serving,
+    each.newestKnownMs,
+    each.atMs,
+    each.undone,
+  ]);
+
+const writeEmptied = ({ node, atMs, overdue }: EmptiedNode): Written =>
+  written<typeof emptiedNode>([node, atMs, overdue]);
+
+const writeBackOff = ({ workload, strategy, failures, cause, untilMs }: BackOff): Written =>
+  written<typeof backOff>([workload, strategy, failures, cause === 'SurgeUndone' ? 'StayedPending' : cause, untilMs]);
+
+/** A pass writes its memory for each batch of moves, with all the moves before it. */
+const writtenMoves = new WeakMap<RememberedMove, Written>();
+
+const writeMove = (each: RememberedMove): Written =>
+  getOrAdd(writtenMoves, each, () =>
+    written<typeof move>([
+      each.workload,
+      each.strategy,
+      each.node,
+      each.topologyKey ?? null,
+      !!each.restart,
+      each.atMs,
+    ]),
+  );
 
 /** Each list is cut at its end. Trials and back-offs come first, but leave a quarter of the room to the moves that renew them. */
 export function encodeMemory({ trials, emptied, backOffs, moves }: Memory): string {

@@ -135,7 +135,7 @@ const metadata = message({
 
 export const pod = message({ metadata: [1, metadata], spec: [2, spec], status: [3, status] });
 
-/** What may change once a pod is on a node. The names of the sidecars are needed to read its status. */
+/** What the watch reads again of a pod that has its node. Its status does not say which containers are sidecars. */
 export const podState = message({
   metadata: [1, metadata],
   spec: [2, message({ nodeName: [10, text], initContainers: [20, list(container)] })],

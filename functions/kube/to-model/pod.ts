@@ -84,14 +84,10 @@ export function podOf(pod: ApiPod, sharing: Sharing, known?: Pod): Pod {
 }
 
 /**
- * Most events are about a pod that has its node. The ledger has counted its spec by then, and of one that is leaving
- * nothing matters but that. Undefined for any other, which must be read whole.
+ * Most events are about a pod that has its node. The ledger has counted its spec by then, so that is not read again.
+ * Undefined for any other pod, which must be read whole.
  */
-export function revisedPod(
-  known: Pod,
-  { deleted, terminating, decode }: WatchEvent,
-  sharing: Sharing,
-): Pod | undefined {
+export function revisedPod(known: Pod, { deleted, decode }: WatchEvent, sharing: Sharing): Pod | undefined {
   if (known.nodeName === undefined) return undefined;
-  return deleted || terminating ? { ...known, terminating: true } : podOf(decode(podState), sharing, known);
+  return deleted ? known : podOf(decode(podState), sharing, known);
 }

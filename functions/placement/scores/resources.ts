@@ -15,6 +15,11 @@ function usedOn(node: NodeState, resource: string, own: number): number {
   return used;
 }
 
+function capacityOf(node: NodeState, resource: string): number {
+  if (resource === 'cpu') return node.cpuCapacity;
+  return resource === 'memory' ? node.memoryCapacity : node.capacity(resource);
+}
+
 function scoredRequestOf(pod: Pod, resource: string): number {
   const { scoredCpu, scoredMemory, scoredOnArrival } = pod.spec;
   if (resource === 'cpu') return scoredOnArrival?.get(resource) ?? scoredCpu;
@@ -34,7 +39,7 @@ export const allocation: Score = (pod, nodes, { scoring }) => {
     let points = 0;
     let totalWeight = 0;
     for (const { resource, weight, own } of scored) {
-      const capacity = node.capacity(resource);
+      const capacity = capacityOf(node, resource);
       if (capacity === 0) continue;
       const taken = Math.min(usedOn(node, resource, own), capacity);
       points += weight * Math.floor(((packs ? taken : capacity - taken) * 100) / capacity);

@@ -30,7 +30,7 @@ async function mirrorAfter(pods: unknown[], events: [type: string, object: unkno
 
 const changesIn = (mirror: Mirror) => mirror.changes.takeUntold().map(({ kind, pod }) => `${pod.name} ${kind}`);
 
-it('a placed pod that changes is what a new list would give', async () => {
+it('a placed pod takes on its new labels, annotations, owner and status', async () => {
   const spec = { initContainers: [{ name: 'proxy', image: 'proxy:1', restartPolicy: 'Always' }] };
   const fixed = { spec, claims: ['data'], cpu: '250m' };
   const changed = web({
@@ -55,6 +55,17 @@ it('a placed pod that changes is what a new list would give', async () => {
 it('a pod that loses its last label has none', async () => {
   const mirror = await mirrorAfter([web({ labels: { tier: 'front' } })], [['MODIFIED', web()]]);
   expect([...mirror.pods.get('web').labels]).toEqual([]);
+});
+
+it('a placed pod keeps the requests that the ledger counted', async () => {
+  const mirror = await mirrorAfter([web({ cpu: '1' })], [['MODIFIED', web({ cpu: '2' })]]);
+  expect(mirror.pods.get('web').spec.requests.get('cpu')).toBe(1000);
+});
+
+it('a terminating pod still turns unready', async () => {
+  const ending = web({ ready: false, metadata: { deletionTimestamp: '2026-01-01T00:00:00Z' } });
+  const mirror = await mirrorAfter([web()], [['MODIFIED', ending]]);
+  expect(mirror.pods.get('web')).toMatchObject({ terminating: true, ready: false });
 });
 
 it('a pod arrives with the requests that it has when it is placed', async () => {

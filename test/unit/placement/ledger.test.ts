@@ -124,3 +124,9 @@ it('a glance leaves no trace, even if it throws', () => {
   ledger.move(x, b);
   expect(ledger.changes.map(({ name }) => name)).toEqual(['a', 'b']);
 });
+
+it('a node that changes has its new capacity', () => {
+  const { ledger, b } = world();
+  ledger.updateNode(modelOf(node('b', { cpu: '2', memory: '1Ki' })).nodes[0]);
+  expect([b.capacity('cpu'), b.capacity('memory')]).toEqual([2000, 1024]);
+});
