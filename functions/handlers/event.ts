@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { toDotPath } from 'zod/v4/core';
 import { isClusterRef } from '../aws/arn.ts';
 import { NamedInputError } from '../aws/errors.ts';
 import { nearest } from '../cluster/nearest.ts';
@@ -81,7 +82,7 @@ function parseEvent<Schema extends z.ZodObject>(schema: Schema, event: unknown):
   if (parsed.success && strays.length === 0) return parsed.data;
   const problems = [
     ...strays.slice(0, MOST_PROBLEMS_SHOWN).map((key) => describeStray(key, known)),
-    ...(parsed.error?.issues ?? []).map(({ path, message }) => `${z.core.toDotPath(path)} ${message}`),
+    ...(parsed.error?.issues ?? []).map(({ path, message }) => `${toDotPath(path)} ${message}`),
   ];
   const rule = `An event only chooses among what was deployed, with the keys ${known.join(', ')}.`;
   throw invalid(`The event was refused: ${problems.slice(0, MOST_PROBLEMS_SHOWN).join('; ')}. ${rule}`);
