@@ -5,12 +5,7 @@ export function byName(a: { namespace?: string; name: string }, b: { namespace?:
   return compareText(a.namespace ?? '', b.namespace ?? '') || compareText(a.name, b.name);
 }
 
-interface MapLike<Key, Value> {
-  get(key: Key): Value | undefined;
-  set(key: Key, value: Value): unknown;
-}
-
-export function getOrAdd<Key, Value>(map: MapLike<Key, Value>, key: Key, create: () => Value): Value {
+export function getOrAdd<Key, Value>(map: Map<Key, Value>, key: Key, create: () => Value): Value {
   let value = map.get(key);
   if (value === undefined) {
     value = create();

@@ -12,12 +12,8 @@ import { LivePods } from './live-pods.ts';
 /** Something that must be current before it is looked at. */
 export type Need = readonly [kind: Kind, scope: Scope];
 
-const KINDS_BY_NAME = new Map(CONTROLLER_KINDS.map((kind) => [kind.name, kind]));
-
-export function needOfController({ kind: name, namespace }: { kind: string; namespace: string }): Need[] {
-  const kind = KINDS_BY_NAME.get(name);
-  return kind ? [[kind, { namespace }]] : [];
-}
+export const needOfController = ({ kind, namespace }: { kind: string; namespace: string }): Need[] =>
+  CONTROLLER_KINDS.filter(({ name }) => name === kind).map((each) => [each, { namespace }]);
 
 interface Keyed {
   readonly namespace?: string;

@@ -2,7 +2,7 @@ import type { EventsV1Event } from '@kubernetes/client-node';
 import type { OwnerRef } from '../cluster/pod.ts';
 import { isBuiltIn } from '../workloads/owners.ts';
 import type { ApiClient, Call } from './client.ts';
-import { PROTOBUF } from './framing/protobuf-list.ts';
+import { PROTOBUF_OR_JSON } from './framing/protobuf-list.ts';
 import type { TimeLimit } from './http/time-limit.ts';
 import { microTime } from './shapes/scalars.ts';
 
@@ -48,7 +48,7 @@ export async function recordEvent(client: ApiClient, draft: EventDraft, limit: T
       reportingController: CONTROLLER_NAME,
       reportingInstance: CONTROLLER_NAME,
     } satisfies Omit<EventsV1Event, 'eventTime'> & { eventTime: string },
-    accept: `${PROTOBUF}, application/json`,
+    accept: PROTOBUF_OR_JSON,
     limit,
     mayRepeat: () => false,
   };

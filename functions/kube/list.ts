@@ -1,7 +1,7 @@
 import type { ApiClient } from './client.ts';
 import { wasRefused } from './errors.ts';
 import { JsonDocuments } from './framing/json-documents.ts';
-import { isProtobuf, type ListEnd, PROTOBUF, ProtobufListReader } from './framing/protobuf-list.ts';
+import { isProtobuf, type ListEnd, PROTOBUF_OR_JSON, ProtobufListReader } from './framing/protobuf-list.ts';
 import type { BodyReader } from './http/exchange.ts';
 import type { TimeLimit } from './http/time-limit.ts';
 import { type ApiObject, type Kind, resourceName } from './kinds.ts';
@@ -88,8 +88,7 @@ export function pathOf({ apiVersion, resource }: Kind, namespace?: string): stri
   return `${groupOf(apiVersion) ? '/apis' : '/api'}/${apiVersion}${scope}/${resource}`;
 }
 
-export const acceptFor = ({ jsonOnly }: Kind): string =>
-  jsonOnly ? 'application/json' : `${PROTOBUF}, application/json`;
+export const acceptFor = ({ jsonOnly }: Kind): string => (jsonOnly ? 'application/json' : PROTOBUF_OR_JSON);
 
 async function listPages<T>(client: ApiClient, kind: Kind, options: ListOptions<T>): Promise<Listed<T>> {
   const { limit, namespace, selectors, latest } = options;

@@ -1,6 +1,5 @@
 import protobuf from 'protobufjs/minimal.js';
 import type { BodyReader } from '../http/exchange.ts';
-import { text } from '../shapes/scalars.ts';
 import { DELIMITED } from '../shapes/shape.ts';
 import { MAX_ITEM_BYTES, seek } from './protobuf-list.ts';
 
@@ -15,13 +14,8 @@ function bytesOf(message: Buffer, tag: number): Buffer {
   return seek(reader, tag) ? (reader.bytes() as Buffer) : Buffer.alloc(0);
 }
 
-function typeOf(event: Buffer): string | undefined {
-  const reader = protobuf.Reader.create(event);
-  return seek(reader, TYPE_TAG) ? text.fromWire(reader) : undefined;
-}
-
 /** Each frame of a watch is a big-endian length, then an event whose object has an envelope of its own. */
-export function protobufEvents(onEvent: (type: string | undefined, envelope: Buffer) => void): BodyReader<void> {
+export function protobufEvents(onEvent: (type: string, envelope: Buffer) => void): BodyReader<void> {
   let chunks: Buffer[] = [];
   let size = 0;
   /** A frame comes in several chunks, which are joined only once there are this many bytes. */
@@ -37,7 +31,7 @@ export function protobufEvents(onEvent: (type: string | undefined, envelope: Buf
         if (needed > LENGTH_BYTES + MAX_ITEM_BYTES) throw new RangeError('an event is larger than any object');
         if (rest.length < needed) break;
         const event = rest.subarray(LENGTH_BYTES, needed);
-        onEvent(typeOf(event), bytesOf(bytesOf(event, OBJECT_TAG), RAW_TAG));
+        onEvent(bytesOf(event, TYPE_TAG).toString(), bytesOf(bytesOf(event, OBJECT_TAG), RAW_TAG));
         rest = rest.subarray(needed);
       }
       size = rest.length;

@@ -5,6 +5,8 @@ import { DELIMITED, type Decoded, message, type Shape } from '../shapes/shape.ts
 
 export const PROTOBUF = 'application/vnd.kubernetes.protobuf';
 
+export const PROTOBUF_OR_JSON = `${PROTOBUF}, application/json`;
+
 export const isProtobuf = (headers: IncomingHttpHeaders): boolean =>
   headers['content-type']?.startsWith(PROTOBUF) ?? false;
 

@@ -1,14 +1,6 @@
 import * as z from 'zod';
-import { getOrAdd } from '../../cluster/collections.ts';
 import { jsonIn } from '../../cluster/json.ts';
-import {
-  type BackOff,
-  EMPTY_MEMORY,
-  type EmptiedNode,
-  type Memory,
-  type RememberedMove,
-  type Trial,
-} from '../../planner/memory.ts';
+import { EMPTY_MEMORY, type Memory } from '../../planner/memory.ts';
 
 const VERSION = 1;
 
@@ -32,14 +24,13 @@ const trial = z.tuple([
   timeMs,
   z.string().nullish(),
 ]);
-const emptiedNode = z.tuple([z.string(), timeMs, z.boolean()]);
 const mark = z.tuple([z.enum(['backOff', 'move']), z.int().min(0)]);
 type Mark = z.output<typeof mark>;
 const stored = z.object({
   version: z.literal(VERSION),
   // A reader that does not know the next three lists passes over them, so they need no new version.
   trials: z.array(trial).default([]),
-  emptied: z.array(emptiedNode).default([]),
+  emptied: z.array(z.tuple([z.string(), timeMs, z.boolean()])).default([]),
   /** The positions of the back-offs and moves that are about a surge that was put back. */
   undone: z.array(mark).default([]),
   backOffs: z.array(backOff),
@@ -47,82 +38,68 @@ const stored = z.object({
 });
 const newer = z.object({ version: z.number().gt(VERSION) });
 
-interface Written {
-  readonly json: string;
-  readonly bytes: number;
-}
-
-function written<Row extends z.ZodType>(row: z.input<Row>): Written {
-  const json = JSON.stringify(row);
-  return { json, bytes: Buffer.byteLength(json) };
-}
-
-const writeTrial = ({ namespace, controller: { kind, name, uid }, ...each }: Trial): Written =>
-  written<typeof trial>([
-    namespace,
-    kind,
-    name,
-    uid,
-    each.moves,
-    each.serving,
-    each.newestKnownMs,
-    each.atMs,
-    each.undone,
-  ]);
-
-const writeEmptied = ({ node, atMs, overdue }: EmptiedNode): Written =>
-  written<typeof emptiedNode>([node, atMs, overdue]);
-
-const writeBackOff = ({ workload, strategy, failures, cause, untilMs }: BackOff): Written =>
-  written<typeof backOff>([workload, strategy, failures, cause === 'SurgeUndone' ? 'StayedPending' : cause, untilMs]);
-
-/** A pass writes its memory for each batch of moves, with all the moves before it. */
-const writtenMoves = new WeakMap<RememberedMove, Written>();
-
-const writeMove = (each: RememberedMove): Written =>
-  getOrAdd(writtenMoves, each, () =>
-    written<typeof move>([
-      each.workload,
-      each.strategy,
-      each.node,
-      each.topologyKey ?? null,
-      !!each.restart,
-      each.atMs,
-    ]),
-  );
-
 /** Each list is cut at its end. Trials and back-offs come first, but leave a quarter of the room to the moves that renew them. */
 export function encodeMemory({ trials, emptied, backOffs, moves }: Memory): string {
   let bytes = JSON.stringify({ version: VERSION, trials: [], emptied: [], undone: [], backOffs: [], moves: [] }).length;
   const undone: Mark[] = [];
-  function fitting<Entry>(
-    entries: readonly Entry[],
-    write: (entry: Entry) => Written,
-    share: number,
-    markOf?: (entry: Entry) => Mark[0] | undefined,
-  ): string {
-    const kept: string[] = [];
-    for (const entry of entries) {
-      const row = write(entry);
-      const list = markOf?.(entry);
-      const mark: Mark | undefined = list && [list, kept.length];
-      const size = row.bytes + 1 + (mark ? JSON.stringify(mark).length + 1 : 0);
-      if (bytes + size > MAX_MEMORY_BYTES * share) break;
+  function fitting<Row>(rows: Row[], maxBytes: number, markAt?: (at: number) => Mark | undefined): Row[] {
+    const kept: Row[] = [];
+    for (const [at, row] of rows.entries()) {
+      const mark = markAt?.(at);
+      const size = Buffer.byteLength(JSON.stringify(row)) + 1 + (mark ? JSON.stringify(mark).length + 1 : 0);
+      if (bytes + size > maxBytes) break;
       bytes += size;
-      kept.push(row.json);
+      kept.push(row);
       if (mark) undone.push(mark);
     }
-    return `[${kept.join()}]`;
+    return kept;
   }
-  const fields = [
-    `"version":${VERSION}`,
-    `"trials":${fitting(trials, writeTrial, 0.25)}`,
-    `"emptied":${fitting(emptied, writeEmptied, 0.35)}`,
-    `"backOffs":${fitting(backOffs, writeBackOff, 0.75, ({ cause }) => (cause === 'SurgeUndone' ? 'backOff' : undefined))}`,
-    `"moves":${fitting(moves, writeMove, 1, (each) => each.undone && 'move')}`,
-    `"undone":${JSON.stringify(undone)}`,
-  ];
-  return `{${fields.join()}}`;
+  const rows: z.input<typeof stored> = {
+    version: VERSION,
+    trials: fitting(
+      trials.map(({ namespace, controller: { kind, name, uid }, ...each }) => [
+        namespace,
+        kind,
+        name,
+        uid,
+        each.moves,
+        each.serving,
+        each.newestKnownMs,
+        each.atMs,
+        each.undone,
+      ]),
+      MAX_MEMORY_BYTES * 0.25,
+    ),
+    emptied: fitting(
+      emptied.map((each) => [each.node, each.atMs, each.overdue]),
+      MAX_MEMORY_BYTES * 0.35,
+    ),
+    backOffs: fitting(
+      backOffs.map(({ workload, strategy, failures, cause, untilMs }) => [
+        workload,
+        strategy,
+        failures,
+        cause === 'SurgeUndone' ? 'StayedPending' : cause,
+        untilMs,
+      ]),
+      MAX_MEMORY_BYTES * 0.75,
+      (at) => (backOffs[at]?.cause === 'SurgeUndone' ? ['backOff', at] : undefined),
+    ),
+    moves: fitting(
+      moves.map((each) => [
+        each.workload,
+        each.strategy,
+        each.node,
+        each.topologyKey ?? null,
+        !!each.restart,
+        each.atMs,
+      ]),
+      MAX_MEMORY_BYTES,
+      (at) => (moves[at]?.undone ? ['move', at] : undefined),
+    ),
+    undone,
+  };
+  return JSON.stringify(rows);
 }
 
 export function decodeMemory(text: string | undefined): { memory: Memory; warnings: string[] } {

@@ -43,23 +43,9 @@ function child<T>(shape: Shape<T>, value: unknown, step: string | number): T {
   }
 }
 
-/** Tags and lengths nearly always take one or two bytes, and a list of pods holds millions of them. */
-function smallVarint(reader: Reader): number {
-  const { buf, pos } = reader;
-  const low = buf[pos] as number;
-  if (low < 0x80) {
-    reader.pos = pos + 1;
-    return low;
-  }
-  const high = buf[pos + 1] as number;
-  if (!(high < 0x80)) return reader.uint32();
-  reader.pos = pos + 2;
-  return (low & 0x7f) | (high << 7);
-}
-
 /** Reads a length, and gives the position at which that many bytes end. */
 export function endOfValue(reader: Reader): number {
-  const end = smallVarint(reader) + reader.pos;
+  const end = reader.uint32() + reader.pos;
   if (end > reader.len) throw new RangeError('a field is longer than its message');
   return end;
 }
@@ -108,14 +94,13 @@ function wireFields(fields: Fields, inlined?: readonly [number, Fields]) {
   return (reader: Reader, result: Record<string, unknown>): Record<string, unknown> => {
     const end = endOfValue(reader);
     while (reader.pos < end) {
-      const tag = smallVarint(reader);
+      const tag = reader.uint32();
       const field = byTag[tag];
       if (field) {
         const sofar = field.repeated ? result[field.name] : undefined;
         const value = field.fromRun ? field.fromRun(reader, tag, end, sofar) : field.fromWire(reader, sofar);
         if (value !== '' && value !== undefined) result[field.name] = value;
       } else if (tag === inlinedTag) readInlined?.(reader, result);
-      else if ((tag & 7) === DELIMITED) reader.pos = endOfValue(reader);
       else reader.skipType(tag & 7);
     }
     leave(reader, end);

@@ -4,7 +4,7 @@ import { type ApiContainer, type ApiContainerStatuses, type ApiPod, podState } f
 import type { WatchEvent } from '../watch-event.ts';
 import { nameOf, namespaceIn, ownersOf } from './common.ts';
 import { isSidecar, podSpecOf } from './pod-spec.ts';
-import { isSame, NONE, type Sharing } from './sharing.ts';
+import { NONE, type Sharing } from './sharing.ts';
 
 function qosOf({ spec, status }: ApiPod): Pod['qos'] {
   if (status?.qosClass === 'Burstable') return 'Burstable';
@@ -64,7 +64,7 @@ export function podOf(pod: ApiPod, sharing: Sharing, known?: Pod): Pod {
     name,
     nodeName: spec.nodeName && sharing.text(spec.nodeName),
     nominatedNode: status.nominatedNodeName,
-    labels: known && isSame(metadata.labels, known.labels) ? known.labels : sharing.labels(metadata.labels),
+    labels: sharing.labels(metadata.labels),
     annotations: sharing.annotations(metadata.annotations),
     owners,
     controller,

@@ -1,8 +1,7 @@
-import { compareText } from '../../cluster/collections.ts';
 import { memoizeLast } from '../../cluster/memoize.ts';
 import type { NodeImage } from '../../cluster/node.ts';
 import type { ContainerState, OwnerRef, Pod, PodCondition, PodSpec } from '../../cluster/pod.ts';
-import type { PodRequests, Quantities } from '../../cluster/requests.ts';
+import type { PodRequests } from '../../cluster/requests.ts';
 import type { Labels } from '../../cluster/selector.ts';
 import type { ApiCondition } from '../shapes/pod.ts';
 
@@ -61,44 +60,24 @@ export class Pool<Given, Kept = Given> {
 
 const itself = <T>(value: T): T => value;
 
-/** Lengths keep the parts apart, whatever text they hold. */
-const keyPart = (text: string): string => `${text.length}:${text}`;
-
-function keyOfMap(map: ReadonlyMap<string, string | number>): string {
-  let key = `${map.size}{`;
-  for (const [name, value] of map) key += keyPart(name) + keyPart(String(value));
-  return key;
+function sortedEntries<V>(map: ReadonlyMap<string, V>): [string, V][] {
+  return Array.from(map).sort((a, b) => (a[0] < b[0] ? -1 : 1));
 }
 
-/** The API server sends them in order already, so few need a copy. */
-function inOrder<V>(map: ReadonlyMap<string, V>): ReadonlyMap<string, V> {
-  let previous = '';
-  for (const key of map.keys()) {
-    if (key < previous) return new Map([...map].sort(([a], [b]) => compareText(a, b)));
-    previous = key;
-  }
-  return map;
-}
+const mapPool = <V>() =>
+  new Pool<ReadonlyMap<string, V>>(
+    (map) => new Map(sortedEntries(map)),
+    (map) => JSON.stringify(sortedEntries(map)),
+  );
 
-const mapPool = <V extends string | number>() =>
-  new Pool<ReadonlyMap<string, V>>(inOrder, (map) => keyOfMap(inOrder(map)));
-
-function keyOfSizing({ containers, podLevel, overhead, resizeInfeasible }: PodRequests): string {
-  const keyOf = (quantities: Quantities | undefined): string => (quantities ? keyOfMap(quantities) : '-');
-  let key = `${resizeInfeasible}${keyOf(podLevel)}${keyOf(overhead)}`;
-  for (const { name, role, requests, held } of containers) {
-    key += `${role}${keyPart(name)}${keyOf(requests)}`;
-    for (const quantities of held) key += keyOfMap(quantities);
-  }
-  return key;
-}
+const withMapsAsLists = (_key: string, value: unknown): unknown => (value instanceof Map ? [...value] : value);
 
 /** What the objects of one cluster have in common. It keeps the model small, and the planner caches by identity. */
 export class Sharing {
   readonly amounts = mapPool<number>();
   readonly containers = new Pool<readonly ContainerState[]>(itself);
   readonly owners = new Pool<readonly OwnerRef[]>(itself);
-  readonly sizings = new Pool<PodRequests>(itself, keyOfSizing);
+  readonly sizings = new Pool<PodRequests>(itself, (sizing) => JSON.stringify(sizing, withMapsAsLists));
   readonly conditions = memoizeLast((conditions: readonly ApiCondition[]) =>
     conditions.map(({ type = '', status = '', reason = '', lastTransitionTime }) =>
       this.condition(type, status, reason, lastTransitionTime?.getTime()),

@@ -1,18 +1,17 @@
+import { sum } from '../../cluster/collections.ts';
 import type { Pod } from '../../cluster/pod.ts';
 import { type NodeState, requestOf } from '../node-state.ts';
 import type { Score } from '../rule.ts';
 
 /** The scheduler keeps a nominated pod's room when it filters, but scores the node as if that pod were not coming. */
 const requestedOn = (node: NodeState, resource: string): number =>
-  node.nominees.reduce((rest, pod) => rest - requestOf(pod, resource), node.requested(resource));
+  node.requested(resource) - sum(node.nominees, (pod) => requestOf(pod, resource));
 
 /** What the node is scored as holding once the pod is there. */
 function usedOn(node: NodeState, resource: string, own: number): number {
-  if (resource !== 'cpu' && resource !== 'memory') return requestedOn(node, resource) + own;
-  const field = resource === 'cpu' ? 'scoredCpu' : 'scoredMemory';
-  let used = (resource === 'cpu' ? node.scoredCpu : node.scoredMemory) + own;
-  for (const { spec } of node.nominees) used -= spec[field];
-  return used;
+  if (resource === 'cpu') return node.scoredCpu - sum(node.nominees, ({ spec }) => spec.scoredCpu) + own;
+  if (resource === 'memory') return node.scoredMemory - sum(node.nominees, ({ spec }) => spec.scoredMemory) + own;
+  return requestedOn(node, resource) + own;
 }
 
 function capacityOf(node: NodeState, resource: string): number {

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { Sharing } from '../../../functions/kube/to-model/sharing.ts';
 
-/** Made of what the keys of the pools are made of, so that a key which is not exact would mix two up. */
+/** Few pieces, with separators among them, so that a pool's key which is not exact would mix two values up. */
 const text = fc.string({ unit: fc.constantFrom('1', '0', ':', '{', '-', 'init'), maxLength: 2 });
 const map = fc.dictionary(text, text, { maxKeys: 2 }).map((record) => new Map(Object.entries(record)));
 const MANY = { minLength: 300, maxLength: 300 };
